@@ -1,0 +1,1 @@
+"""Transcribe recordings in which people switch language."""

@@ -1,0 +1,1 @@
+"""Reading recordings and finding the speech in them."""
