@@ -1,0 +1,91 @@
+"""Turning the files and folders that a user names into recordings with distinct output names."""
+
+import hashlib
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from diglot.audio.options import RAW_EXTENSIONS, AudioOptions
+from diglot.errors import AudioError
+
+_AUDIO = (
+    "aac ac3 aif aifc aiff amr ape au awb caf dss dts eac3 flac m4a m4b mka mp2 mp3 mpga nist oga ogg "
+    "opus qcp ra rf64 sph spx tta w64 wav wave weba wma wv"
+)
+_VIDEO = "3g2 3ga 3gp 3gpp asf avi dv flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv rm ts vob webm wmv wtv"
+_EXTENSIONS = {f".{extension}" for extension in f"{_AUDIO} {_VIDEO}".split()} | RAW_EXTENSIONS
+_UNNAMED_RAW_EXTENSIONS = {".raw", ".pcm"}
+
+
+class FoundRecording(NamedTuple):
+    """A file to read, and a relative path for its results. Append the extension: the name may hold dots."""
+
+    path: Path
+    output_name: Path
+
+
+def find_recordings(
+    paths: Iterable[str | os.PathLike[str]], options: AudioOptions | None = None
+) -> list[FoundRecording]:
+    """List each named file, and the media below each named folder, once and in a fixed order.
+
+    Whatever is not a folder is passed on unchecked, so that one missing file does not stop the rest.
+    Folders also give their `.raw` and `.pcm` files if `options` names a raw format.
+    """
+    extensions = _EXTENSIONS | _UNNAMED_RAW_EXTENSIONS if options and options.raw_format else _EXTENSIONS
+    found: dict[str, tuple[Path, Path]] = {}
+    for given in map(Path, paths):
+        for path, relative in _expand(given, extensions):
+            found.setdefault(os.path.realpath(path), (path, relative))
+    names = _distinct_names([_candidate_names(path, relative) for path, relative in found.values()])
+    return [FoundRecording(path, name) for (path, _), name in zip(found.values(), names, strict=True)]
+
+
+def _expand(given: Path, extensions: set[str]) -> list[tuple[Path, Path]]:
+    if not os.path.isdir(given):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
+        return [(given, Path(given.name))]
+    files = sorted(path for path in _visible_files(given) if path.suffix.lower() in extensions)
+    if not files:
+        raise AudioError(f"{given}: the folder holds no audio or video files")
+    return [(path, path.relative_to(given)) for path in files]
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> NoReturn:
+        raise AudioError(f"{error.filename}: cannot list the folder: {error.strerror}") from error
+
+    visited = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in visited:  # a link back into the tree
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "lost+found")
+        yield from (Path(parent, name) for name in files if not name.startswith("."))
+
+
+def _candidate_names(path: Path, relative: Path) -> list[Path]:
+    """Names from the plainest to one that no other file can have. None depends on the order of inputs."""
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100 - drops `..` but keeps the names of links
+    plain = relative.parent / relative.stem
+    names = [plain, relative]
+    above = absolute.parts[1 : -len(relative.parts)]
+    for depth in range(1, len(above) + 1):
+        names += [Path(*above[-depth:], plain), Path(*above[-depth:], relative)]
+    digest = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:12]
+    return [*names, Path(f"{plain}-{digest}")]
+
+
+def _distinct_names(candidates: list[list[Path]]) -> list[Path]:
+    """Give each file its first candidate that is not a candidate of any other file."""
+    claims = Counter(key for names in candidates for key in set(map(_as_stored, names)))
+    return [next((n for n in names if claims[_as_stored(n)] == 1), names[-1]) for names in candidates]
+
+
+def _as_stored(name: Path) -> str:
+    """What macOS and Windows compare when they decide that two names are one file."""
+    return unicodedata.normalize("NFD", name.as_posix().casefold())
