@@ -1,0 +1,46 @@
+"""`diglot convert`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diglot.cli.output import FormatOption, choose_format, emit, with_write_options
+from diglot.errors import OptionError
+from diglot.formats import WriteOptions, read_transcript
+
+
+@with_write_options
+def convert(
+    source: Annotated[
+        Path, typer.Argument(metavar="INPUT", help="A transcript, subtitle or annotation file.")
+    ],
+    destination: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[OUTPUT]", help="Its extension names the format.  [default: standard output]"
+        ),
+    ] = None,
+    format: FormatOption = None,
+    source_format: Annotated[
+        str | None,
+        typer.Option("--from", metavar="FORMAT", help="The input's format, if its extension misleads."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of a text input.")] = "utf-8",
+    audio: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The recording, for formats that play, link or name it."),
+    ] = None,
+    *,
+    write_options: WriteOptions,
+) -> None:
+    """Convert a transcript to another format."""
+    if destination == Path("-"):
+        destination = None
+    chosen = choose_format(format, destination, default="json")
+    for kept in filter(None, (source, audio)):
+        if destination and destination.exists() and destination.samefile(kept):
+            raise OptionError(f"{destination}: that would overwrite the input; choose another name")
+    transcript = read_transcript(source, source_format, encoding=encoding)
+    emit(transcript, chosen, destination, replace(write_options, audio=audio, name=source.stem))

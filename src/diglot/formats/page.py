@@ -1,0 +1,20 @@
+"""The HTML report as a format."""
+
+from pathlib import Path
+
+from diglot.errors import OptionError
+from diglot.formats import report
+from diglot.formats.options import WriteOptions
+from diglot.transcript import Transcript
+
+
+def write(transcript: Transcript, options: WriteOptions) -> str:
+    audio = options.audio
+    if audio is None and transcript.audio:
+        if Path(transcript.audio).is_file():
+            audio = Path(transcript.audio)
+        else:
+            options.warn(f"the page has no player, since {transcript.audio} is not there; give --audio")
+    if audio and options.offset_s:
+        raise OptionError("an offset would put the page's text out of step with its player")
+    return report.render(transcript, audio)

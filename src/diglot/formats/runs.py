@@ -1,0 +1,67 @@
+"""Turning marked-up text, in which the voice or the language may change, into segments."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from diglot.formats.characters import clean_lines
+from diglot.transcript import Segment
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Text between two pieces of markup."""
+
+    text: str
+    speaker: str | None = None
+    language: str | None = None
+    mismatch: bool = False
+
+
+def _merged(runs: Iterable[Run]) -> list[Run]:
+    """One run for each voice and language in turn. Spaces and punctuation join the words next to them."""
+    runs = list(runs)
+    worded = [run for run in runs if any(map(str.isalnum, run.text))] or [
+        run for run in runs if run.text.strip()
+    ]
+    if not worded:
+        return []
+    owner, owned = worded[0], []
+    for run in runs:
+        owner = run if any(map(str.isalnum, run.text)) else owner
+        owned.append((replace(owner, text=""), run.text))
+    return [
+        replace(owner, text="".join(text for _, text in group))
+        for owner, group in groupby(owned, key=lambda pair: pair[0])
+    ]
+
+
+def share_time(start: float, end: float, texts: Sequence[str]) -> Iterator[tuple[float, float]]:
+    """Consecutive spans for texts that have one span between them, by their length."""
+    total, before, time = max(1, sum(map(len, texts))), 0, start
+    for index, text in enumerate(texts, 1):
+        before += len(text)
+        until = (
+            end
+            if index == len(texts)
+            else min(end, max(time, round(start + (end - start) * before / total, 3)))
+        )
+        yield time, until
+        time = until
+
+
+def cue_segments(start: float, end: float, runs: Iterable[Run]) -> list[Segment]:
+    """A cue as a segment for each voice and language. A word borrowed in mid-sentence does not cut it in three."""
+    if end < start:
+        raise ValueError(f"the cue ends at {end:g} s, before it starts at {start:g} s")
+    merged = _merged(runs)
+    for index in range(1, len(merged) - 1):
+        before, run, after = merged[index - 1 : index + 2]
+        if before.language == after.language and before.speaker == run.speaker and len(run.text.split()) == 1:
+            merged[index] = replace(run, language=before.language)
+    merged = _merged(merged)
+    texts = ["\n".join(clean_lines(run.text)) for run in merged]
+    return [
+        Segment(*span, text, run.language, speaker=run.speaker, mismatch=run.mismatch)
+        for run, text, span in zip(merged, texts, share_time(start, end, texts), strict=True)
+    ] or [Segment(start, end, "")]
