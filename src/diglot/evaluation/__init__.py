@@ -1,5 +1,7 @@
 """Score transcripts against references: words, characters, languages and speakers."""
 
+from diglot.evaluation.pairing import pair_files
+from diglot.evaluation.plain import from_plain_text
 from diglot.evaluation.results import (
     Comparison,
     Diarisation,
@@ -11,6 +13,7 @@ from diglot.evaluation.results import (
     TextErrors,
 )
 from diglot.evaluation.scoring import compare, evaluate, evaluate_all
+from diglot.evaluation.summary import as_data, as_text
 from diglot.evaluation.tokens import words
 
 __all__ = [
@@ -22,8 +25,12 @@ __all__ = [
     "LanguageConfusion",
     "Options",
     "TextErrors",
+    "as_data",
+    "as_text",
     "compare",
     "evaluate",
     "evaluate_all",
+    "from_plain_text",
+    "pair_files",
     "words",
 ]

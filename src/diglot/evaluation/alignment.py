@@ -44,7 +44,7 @@ def align(reference: Integers, hypothesis: Integers, guide: Integers | None = No
     CELLS / len(reference) tokens of `guide`, a rough `Alignment.position`; by default Levenshtein's.
     """
     margin = max(MIN_MARGIN, CELLS // max(1, len(reference)))
-    if margin >= len(hypothesis):
+    if margin >= len(hypothesis) or not len(reference):
         guide = np.zeros_like(reference)
     elif guide is None:
         guide = _levenshtein_positions(reference, hypothesis)

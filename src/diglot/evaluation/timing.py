@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from diglot.errors import DiglotError
 from diglot.evaluation.results import Diarisation, LanguageConfusion, Options
+from diglot.languages import base_language
 from diglot.transcript import Segment, Transcript
 
 MAX_AT_ONCE = 100
@@ -23,7 +24,7 @@ State = tuple[frozenset[str], frozenset[str], bool]
 def language_of(segment: Segment) -> str | None:
     """The language without script or region: pt for pt-BR."""
     tag = (segment.language or "und").lower().replace("_", "-")
-    primary = tag.partition("-")[0]
+    primary = base_language(tag)
     if primary == "und":
         return None
     return tag if len(primary) == 1 else primary  # x-name is private use, and only the name tells
