@@ -132,6 +132,19 @@ def test_shares_lanes_and_marks(show):
     expect(page.locator(".current")).to_have_text("Boas")
 
 
+def test_speakers_who_share_a_lane_are_all_drawn(show):
+    # Later speakers talk longer, so the shared lane gets the first four, in reverse order of time.
+    page = show(
+        Transcript(tuple(Segment(20 * n, 21 * n + 1, "ola", "gl", speaker=f"s{n}") for n in range(9)))
+    )
+
+    drawn = page.locator(".lane:has(.more) path").evaluate(
+        "path => [0.5, 10, 20.5, 40.5, 60.5, 80.5].map(x => path.isPointInFill(new DOMPoint(x, 2)))"
+    )
+
+    assert drawn == [True, False, True, True, True, False]
+
+
 def test_keyboard_alone(show, audio):
     page = show(NEWS, audio)
 

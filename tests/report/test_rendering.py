@@ -105,6 +105,11 @@ def test_shares_count_simultaneous_speech_once():
     ]
 
 
+@pytest.mark.parametrize(("text", "direction"), [("BBC مرحبا بكم", "rtl"), ("שלום means peace", "ltr")])
+def test_most_letters_decide_the_direction(text, direction):
+    assert view_data(Transcript((Segment(0, 1, text),)))["paragraphs"][0]["direction"] == direction
+
+
 awkward = st.lists(
     st.sampled_from(["</script>", "<!--", "$data", "&", "a", " ", "好", "😀", "\u2028", "\ud800"])
 ).map("".join)

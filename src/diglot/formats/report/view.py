@@ -1,7 +1,8 @@
 """A transcript as the plain data that the page's script draws."""
 
 import math
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
@@ -88,7 +89,19 @@ def _runs(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
 
 def _paragraph(run: Sequence[Segment]) -> dict[str, Any]:
     pieces = [piece for segment in run for piece in (" ", *_pieces(segment))][1:]
-    return {**_labels(run[0]), "start": run[0].start, "end": max(s.end for s in run), "pieces": pieces}
+    return {
+        **_labels(run[0]),
+        "start": run[0].start,
+        "end": max(s.end for s in run),
+        "direction": _direction("".join(segment.text for segment in run)),
+        "pieces": pieces,
+    }
+
+
+def _direction(text: str) -> str:
+    """That of most letters. A browser would go by the first, and an Arabic sentence may open with "BBC"."""
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 def _pieces(segment: Segment) -> list[Piece]:

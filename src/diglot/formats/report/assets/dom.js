@@ -81,5 +81,10 @@ function groupBy(items, key) {
 function badge(language, unsure = false) {
   const title = unsure ? `${language.name}, but unsure` : language.name;
   const attributes = { class: `badge ${language.colour}${unsure ? " doubtful" : ""}`, title };
-  return html("span", { ...attributes, role: "img", "aria-label": title }, language.tag ?? "–", unsure && "?");
+  return html(
+    "span",
+    { ...attributes, role: "img", "aria-label": title },
+    language.tag ?? "–",
+    unsure && "?",
+  );
 }

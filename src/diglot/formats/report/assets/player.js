@@ -22,20 +22,30 @@ class Player extends EventTarget {
     this.button = html("button", { class: "play", onclick: () => this.toggle() });
     this.now = html("span", { class: "now" });
     this.slider = html("input", {
-      type: "range", min: 0, max: duration, step: "any", "aria-label": "Position",
+      type: "range",
+      min: 0,
+      max: duration,
+      step: "any",
+      "aria-label": "Position",
       oninput: () => this.seek(this.slider.valueAsNumber),
       onkeydown: (event) => this.#sliderKey(event),
     });
     this.message = html("span", { role: "status" });
     this.notice = html("div", { class: "notice", hidden: true }, this.message, this.#picker());
-    this.element = html("section", { class: "player", "aria-label": "Player" },
+    this.element = html(
+      "section",
+      { class: "player", "aria-label": "Player" },
       this.notice,
-      html("div", { class: "controls" },
+      html(
+        "div",
+        { class: "controls" },
         this.button,
         html("span", { class: "clock" }, this.now, html("span", { class: "total" }, ` / ${clock(duration)}`)),
         html("div", { class: "scrubber" }, backdrop, this.slider),
         this.#speeds(),
-        this.audio));
+        this.audio,
+      ),
+    );
     this.#showState();
   }
 
@@ -91,7 +101,9 @@ class Player extends EventTarget {
   }
 
   #speeds() {
-    const options = SPEEDS.map((speed) => html("option", { value: speed, selected: speed === 1 }, `${speed}×`));
+    const options = SPEEDS.map((speed) =>
+      html("option", { value: speed, selected: speed === 1 }, `${speed}×`),
+    );
     const onchange = ({ target }) => {
       this.audio.playbackRate = this.audio.defaultPlaybackRate = Number(target.value);
     };

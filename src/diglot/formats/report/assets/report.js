@@ -13,34 +13,80 @@ const KEY_HELP = [
 /** The data with each paragraph pointing at its language's record, and a colour for each language. */
 function linked(data) {
   const languages = data.languages.map((language, rank) => ({
-    ...language, colour: language.tag ? `colour-${rank % COLOURS}` : "colour-none",
+    ...language,
+    colour: language.tag ? `colour-${rank % COLOURS}` : "colour-none",
   }));
   const byTag = new Map(languages.map((language) => [language.tag, language]));
-  const paragraphs = data.paragraphs.map((paragraph) => ({ ...paragraph, language: byTag.get(paragraph.language) }));
+  const paragraphs = data.paragraphs.map((paragraph) => ({
+    ...paragraph,
+    language: byTag.get(paragraph.language),
+  }));
   return { ...data, languages, paragraphs };
 }
 
 function heading({ title, model, duration, languages, paragraphs, warnings }) {
   const speakers = new Set(paragraphs.map((paragraph) => paragraph.speaker).filter(Boolean)).size;
-  const facts = [duration > 0 && clock(duration), speakers > 0 && count(speakers, "speaker"), model && `model ${model}`];
-  const shares = languages.filter((language) => language.seconds > 0).map((language) =>
-    html("li", { title: `${clock(language.seconds)} of speech` },
-      badge(language), html("span", {}, language.name), html("strong", {}, percent(language.share))));
-  return html("header", {},
-    html("div", {}, html("h1", {}, html("bdi", {}, title)), html("p", { class: "facts" }, facts.filter(Boolean).join(" · "))),
+  const facts = [
+    duration > 0 && clock(duration),
+    speakers > 0 && count(speakers, "speaker"),
+    model && `model ${model}`,
+  ];
+  const labelled = languages.some((language) => language.tag);
+  const shares = languages
+    .filter((language) => labelled && language.seconds > 0)
+    .map((language) =>
+      html(
+        "li",
+        { title: `${clock(language.seconds)} of speech` },
+        badge(language),
+        html("span", {}, language.name),
+        html("strong", {}, percent(language.share)),
+      ),
+    );
+  return html(
+    "header",
+    {},
+    html(
+      "div",
+      {},
+      html("h1", {}, html("bdi", {}, title)),
+      html("p", { class: "facts" }, facts.filter(Boolean).join(" · ")),
+    ),
     html("ul", { class: "shares", "aria-label": "Each language's share of the speech" }, shares),
-    warnings.length > 0 && html("details", { class: "warnings" },
-      html("summary", {}, count(warnings.length, "warning")),
-      html("ul", {}, warnings.map((warning) => html("li", {}, warning)))));
+    warnings.length > 0 &&
+      html(
+        "details",
+        { class: "warnings" },
+        html("summary", {}, count(warnings.length, "warning")),
+        html(
+          "ul",
+          {},
+          warnings.map((warning) => html("li", {}, warning)),
+        ),
+      ),
+  );
 }
 
 function keyHelp() {
   const rows = KEY_HELP.flatMap(([keys, effect]) => [
-    html("dt", {}, keys.split(/ +/).map((key) => html("kbd", {}, key))), html("dd", {}, effect)]);
-  const dialog = html("dialog", { "aria-label": "Keys" },
+    html(
+      "dt",
+      {},
+      keys.split(/ +/).map((key) => html("kbd", {}, key)),
+    ),
+    html("dd", {}, effect),
+  ]);
+  const dialog = html(
+    "dialog",
+    { "aria-label": "Keys" },
     html("dl", {}, rows),
-    html("p", {}, "A dotted line marks an unsure word. A dashed code with a question mark, and a thin bar on the timeline, mark an unsure language."),
-    html("button", { onclick: () => dialog.close() }, "Close"));
+    html(
+      "p",
+      {},
+      "A dotted line marks an unsure word. A dashed code with a question mark, and a thin bar on the timeline, mark an unsure language.",
+    ),
+    html("button", { onclick: () => dialog.close() }, "Close"),
+  );
   return dialog;
 }
 
@@ -72,22 +118,35 @@ function mountReport(root, data) {
   const player = new Player(report.duration, strip(report.paragraphs, report.duration));
   const tools = html("div", { class: "tools" });
   const text = new TranscriptText(report, player, () => ({
-    top: tools.getBoundingClientRect().bottom, bottom: player.element.getBoundingClientRect().top,
+    top: tools.getBoundingClientRect().bottom,
+    bottom: player.element.getBoundingClientRect().top,
   }));
   const search = new Search(report, text);
   const help = keyHelp();
   fill(tools, {}, [
     search.element,
-    text.doubts.length > 0 && html("button", { class: "doubts", title: "Go to the next unsure place", onclick: () => text.nextDoubt(1) },
-      text.doubts.length.toLocaleString("en"), " ", html("span", { class: "unsure" }, "unsure")),
+    text.doubts.length > 0 &&
+      html(
+        "button",
+        { class: "doubts", title: "Go to the next unsure place", onclick: () => text.nextDoubt(1) },
+        text.doubts.length.toLocaleString("en"),
+        " ",
+        html("span", { class: "unsure" }, "unsure"),
+      ),
     iconButton("locate", "Show the current word", () => text.showCurrent()),
     iconButton("keys", "Keys", () => help.showModal()),
   ]);
-  const view = html("div", { class: "report" },
+  const view = html(
+    "div",
+    { class: "report" },
     html("button", { class: "skip", onclick: () => text.focus() }, "Skip to the text"),
     heading(report),
     report.duration > 0 && report.paragraphs.length > 0 && new Timeline(report, player).element,
-    tools, text.element, player.element, help);
+    tools,
+    text.element,
+    player.element,
+    help,
+  );
   root.replaceChildren(view);
 
   const onKey = (event) => shortcut(event, { player, text, search, help });

@@ -4,7 +4,11 @@ const foldedCharacters = new Map();
 
 function foldCharacter(character) {
   if (!foldedCharacters.has(character)) {
-    const plain = character.normalize("NFKD").toUpperCase().toLowerCase().replace(/[\u0300-\u036f]/g, "");
+    const plain = character
+      .normalize("NFKD")
+      .toUpperCase()
+      .toLowerCase()
+      .replace(/[\u0300-\u036f]/g, "");
     foldedCharacters.set(character, plain.replace(/\s/, " ").replace(/[‘’ʼ]/, "'"));
   }
   return foldedCharacters.get(character);
@@ -38,15 +42,28 @@ class Search {
   constructor(report, text) {
     Object.assign(this, { report, text });
     this.input = html("input", {
-      type: "search", placeholder: "Search", "aria-label": "Search the transcript", dir: "auto",
+      type: "search",
+      placeholder: "Search",
+      "aria-label": "Search the transcript",
+      dir: "auto",
       oninput: () => this.#find(),
       onkeydown: (event) => this.#key(event),
     });
     this.status = html("span", { class: "found", role: "status" });
-    this.steps = html("span", { class: "steps", hidden: true },
+    this.steps = html(
+      "span",
+      { class: "steps", hidden: true },
       iconButton("up", "Previous match", () => this.#step(-1)),
-      iconButton("down", "Next match", () => this.#step(1)));
-    this.element = html("div", { class: "search", role: "search" }, icon("search"), this.input, this.status, this.steps);
+      iconButton("down", "Next match", () => this.#step(1)),
+    );
+    this.element = html(
+      "div",
+      { class: "search", role: "search" },
+      icon("search"),
+      this.input,
+      this.status,
+      this.steps,
+    );
     this.#watchSheets();
   }
 

@@ -1,4 +1,3 @@
-
 // Start-up of the self-contained page. The text is drawn before the browser has read the sound below it.
 
 async function embeddedSound(elements) {
@@ -13,7 +12,10 @@ async function embeddedSound(elements) {
   return new Blob(parts, { type: elements[0].type });
 }
 
-const { player } = mountReport(document.getElementById("report"), JSON.parse(document.getElementById("data").textContent));
+const { player } = mountReport(
+  document.getElementById("report"),
+  JSON.parse(document.getElementById("data").textContent),
+);
 
 /** An address that ends in #t=83.5 opens the page at that second. */
 function goToAddress() {
@@ -25,6 +27,6 @@ window.addEventListener("hashchange", goToAddress);
 document.addEventListener("DOMContentLoaded", async () => {
   const elements = document.querySelectorAll("script.sound");
   if (elements.length) player.load(await embeddedSound(elements));
-  else player.ask("This page holds no sound. A file that you choose stays on your device.");
+  else player.ask("This page holds no sound.");
   goToAddress();
 });

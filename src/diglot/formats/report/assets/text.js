@@ -3,6 +3,7 @@
 const PARAGRAPHS_PER_SHEET = 20; // the browser lays out only the sheets near the screen
 const LINGER_S = 0.4; // a word stays lit through a short pause
 const EARLY_S = 0.002; // a media element may land just short of the time that it was given
+const LONGEST_WORD = 24; // a longer piece is a whole segment, and is lit more softly
 const MARGIN_PX = 56;
 
 class TranscriptText {
@@ -21,14 +22,21 @@ class TranscriptText {
     Object.assign(this, { report, player, bounds });
     for (let first = 0; first < report.paragraphs.length; first += PARAGRAPHS_PER_SHEET) {
       const paragraphs = report.paragraphs.slice(first, first + PARAGRAPHS_PER_SHEET);
-      const blocks = paragraphs.flatMap((paragraph, index) => this.#draw(paragraph, report.paragraphs[first + index - 1]));
+      const blocks = paragraphs.flatMap((paragraph, index) =>
+        this.#draw(paragraph, report.paragraphs[first + index - 1]),
+      );
       this.sheets.push({ element: html("div", { class: "sheet" }, blocks), paragraphs });
     }
-    this.element = html("main", {
-      class: "text", "aria-label": "Transcript",
-      onclick: (event) => this.#click(event),
-      onkeydown: (event) => this.#key(event),
-    }, this.sheets.map((sheet) => sheet.element));
+    this.element = html(
+      "main",
+      {
+        class: "text",
+        "aria-label": "Transcript",
+        onclick: (event) => this.#click(event),
+        onkeydown: (event) => this.#key(event),
+      },
+      this.sheets.map((sheet) => sheet.element),
+    );
     if (this.words.length) this.#setCursor(this.words[0]);
     else this.element.append(html("p", { class: "empty" }, "This transcript has no speech."));
     this.byTime = this.words.toSorted((a, b) => a.start - b.start);
@@ -39,17 +47,28 @@ class TranscriptText {
   #draw(paragraph, previous) {
     const { language, speaker, topic, unsure, mismatch, start } = paragraph;
     const first = this.words.length;
-    const pieces = paragraph.pieces.map((piece) => (Array.isArray(piece) ? this.#word(piece, paragraph) : piece));
+    const pieces = paragraph.pieces.map((piece) =>
+      Array.isArray(piece) ? this.#word(piece, paragraph) : piece,
+    );
     paragraph.first = this.words[first];
-    paragraph.element = html("p", { lang: language.tag ?? "und", dir: "auto" }, pieces);
-    const block = html("div", { class: `paragraph ${language.colour}${mismatch ? " mismatch" : ""}` },
-      html("div", { class: "about" },
+    paragraph.element = html("p", { lang: language.tag ?? "und", dir: paragraph.direction }, pieces);
+    const block = html(
+      "div",
+      { class: `paragraph ${language.colour}${mismatch ? " mismatch" : ""}` },
+      html(
+        "div",
+        { class: "about" },
         this.report.duration > 0 && html("span", { class: "time" }, clock(start)),
         speaker && html("bdi", { class: "speaker", title: speaker }, speaker),
-        language.tag && badge(language, unsure)),
-      html("div", { class: "said" },
+        language.tag && badge(language, unsure),
+      ),
+      html(
+        "div",
+        { class: "said" },
         paragraph.element,
-        mismatch && html("span", { class: "flag" }, "Does not match the audio")));
+        mismatch && html("span", { class: "flag" }, "Does not match the audio"),
+      ),
+    );
     this.#wordOf.set(block.firstChild, paragraph.first);
     return [topic && topic !== previous?.topic && html("h2", {}, html("bdi", {}, topic)), block];
   }
@@ -58,9 +77,12 @@ class TranscriptText {
     const element = document.createElement("span");
     element.textContent = text;
     const word = { element, start, end, paragraph, index: this.words.length };
+    if (text.length > LONGEST_WORD) element.className = "passage";
     const opens = this.words.at(-1)?.paragraph !== paragraph;
-    if (confidence !== undefined) fill(element, { class: "unsure", title: `Unsure: ${percent(confidence)}` }, []);
-    if (confidence !== undefined || (opens && (paragraph.unsure || paragraph.mismatch))) this.doubts.push(word);
+    if (confidence !== undefined)
+      fill(element, { title: `Unsure: ${percent(confidence)}` }, []).classList.add("unsure");
+    if (confidence !== undefined || (opens && (paragraph.unsure || paragraph.mismatch)))
+      this.doubts.push(word);
     this.words.push(word);
     this.#wordOf.set(element, word);
     return element;
@@ -89,9 +111,11 @@ class TranscriptText {
   /** Move to the next doubt, or with -1 the one before, going round at the ends. */
   nextDoubt(direction) {
     const from = this.#moved ? this.#cursor.index : -1;
-    this.focus(direction > 0
-      ? this.doubts.find((word) => word.index > from) ?? this.doubts[0]
-      : this.doubts.findLast((word) => word.index < from) ?? this.doubts.at(-1));
+    this.focus(
+      direction > 0
+        ? (this.doubts.find((word) => word.index > from) ?? this.doubts[0])
+        : (this.doubts.findLast((word) => word.index < from) ?? this.doubts.at(-1)),
+    );
   }
 
   /** The word that holds a node of text, or that comes just before it. */

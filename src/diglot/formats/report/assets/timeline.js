@@ -23,7 +23,8 @@ function stretches(paragraphs, key, pause) {
 function strip(paragraphs, duration) {
   const box = ({ start, end, unsure }) => `M${start} ${unsure ? 1 : 0}H${end}V${unsure ? 3 : 4}H${start}z`;
   const paths = [...groupBy(paragraphs, (paragraph) => paragraph.language)].map(([language, group]) =>
-    svg("path", { class: language.colour, d: stretches(group, "unsure", BREATH_S).map(box).join("") }));
+    svg("path", { class: language.colour, d: stretches(group, "unsure", BREATH_S).map(box).join("") }),
+  );
   const frame = { class: "strip", viewBox: `0 0 ${duration} 4`, preserveAspectRatio: "none" };
   return svg("svg", { ...frame, "aria-hidden": "true" }, paths);
 }
@@ -40,9 +41,15 @@ class Timeline {
     this.zoomOut = iconButton("minus", "Zoom out", () => this.#setZoom(this.#zoom / 2));
     this.zoomIn = iconButton("plus", "Zoom in", () => this.#setZoom(this.#zoom * 2));
     this.corner = html("div", { class: "label zoom" }, this.zoomOut, this.zoomIn);
-    this.lanes = html("div", { class: "lanes", onclick: (event) => this.#click(event) },
+    this.lanes = html(
+      "div",
+      { class: "lanes", onclick: (event) => this.#click(event) },
       html("div", { class: "lane scale" }, this.corner, this.ruler),
-      this.#languages(), this.#speakers(), this.#topics(), this.head);
+      this.#languages(),
+      this.#speakers(),
+      this.#topics(),
+      this.head,
+    );
     this.element = html("section", { class: "timeline", "aria-label": "Timeline" }, this.lanes);
     new ResizeObserver(() => this.#setZoom(this.#zoom)).observe(this.element);
     player.addEventListener("time", () => this.#moveHead());
@@ -57,9 +64,17 @@ class Timeline {
   #speakers() {
     const named = this.report.paragraphs.filter((paragraph) => paragraph.speaker);
     const rows = [...groupBy(named, (paragraph) => paragraph.speaker)].map(([name, paragraphs]) => ({
-      name, paragraphs, seconds: paragraphs.reduce((sum, { start, end }) => sum + end - start, 0),
+      name,
+      paragraphs,
+      seconds: paragraphs.reduce((sum, { start, end }) => sum + end - start, 0),
     }));
-    return rows.length > 0 && this.#group("Speakers", rows.sort((a, b) => b.seconds - a.seconds));
+    return (
+      rows.length > 0 &&
+      this.#group(
+        "Speakers",
+        rows.sort((a, b) => b.seconds - a.seconds),
+      )
+    );
   }
 
   /** A lane for each row. Those beyond the first few share one, which unfolds. */
@@ -68,11 +83,16 @@ class Timeline {
     const draw = (limit) => {
       const own = rows.length > limit ? limit - 1 : limit;
       const rest = rows.slice(own).flatMap((row) => row.paragraphs);
+      rest.sort((a, b) => a.start - b.start);
       const unfold = () => {
         draw(MAX_LANES);
         group.querySelectorAll("button")[own].focus();
       };
-      const more = html("button", { class: "more", onclick: unfold, disabled: limit === MAX_LANES }, `${rows.length - own} more`);
+      const more = html(
+        "button",
+        { class: "more", onclick: unfold, disabled: limit === MAX_LANES },
+        `${rows.length - own} more`,
+      );
       const lanes = rows.slice(0, own).map((row) => this.#lane(this.#nextTurnButton(row), row.paragraphs));
       group.replaceChildren(...lanes, ...(rest.length ? [this.#lane(more, rest)] : []));
       group.firstChild?.firstChild.prepend(html("h2", {}, title));
@@ -97,14 +117,27 @@ class Timeline {
   #topics() {
     const topics = stretches(this.report.paragraphs, "topic", Infinity).filter(({ topic }) => topic);
     const blocks = topics.map(({ topic, start, end }) => {
-      const block = html("button", { title: topic, onclick: () => this.player.seek(start) }, html("bdi", {}, topic));
+      const block = html(
+        "button",
+        { title: topic, onclick: () => this.player.seek(start) },
+        html("bdi", {}, topic),
+      );
       block.style.width = this.#share(end - start);
       return this.#place(block, start);
     });
-    return blocks.length > 0 && html("div", { class: "group", role: "group", "aria-label": "Topics" },
-      html("div", { class: "lane topics" },
-        html("div", { class: "label" }, html("h2", {}, "Topics")),
-        html("div", { class: "track" }, blocks)));
+    return (
+      blocks.length > 0 &&
+      html(
+        "div",
+        { class: "group", role: "group", "aria-label": "Topics" },
+        html(
+          "div",
+          { class: "lane topics" },
+          html("div", { class: "label" }, html("h2", {}, "Topics")),
+          html("div", { class: "track" }, blocks),
+        ),
+      )
+    );
   }
 
   #share(seconds) {
@@ -132,7 +165,10 @@ class Timeline {
     this.#width = this.ruler.getBoundingClientRect().width;
     const least = (duration * TICK_SPACING_PX) / Math.max(this.#width, TICK_SPACING_PX);
     const step = TICK_STEPS_S.find((seconds) => seconds >= least) ?? 3600 * Math.ceil(least / 3600);
-    const times = Array.from({ length: Math.ceil((duration - 0.6 * least) / step) }, (_, index) => index * step);
+    const times = Array.from(
+      { length: Math.ceil((duration - 0.6 * least) / step) },
+      (_, index) => index * step,
+    );
     this.ruler.replaceChildren(...times.map((time) => this.#place(html("span", {}, clock(time)), time)));
     this.#headX = null;
     this.#moveHead();
