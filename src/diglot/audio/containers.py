@@ -8,8 +8,15 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from diglot.audio.headers import has_audio_header, wav_length_is_unreliable
-from diglot.audio.options import CODED_RAW_FORMATS, RAW_EXTENSIONS, AudioOptions, parse_raw_format
-from diglot.audio.sources import ByteSource, is_mp4
+from diglot.audio.options import (
+    CODED_RAW_FORMATS,
+    MAX_CHANNELS,
+    RAW_EXTENSIONS,
+    SAMPLE_RATES,
+    AudioOptions,
+    parse_raw_format,
+)
+from diglot.audio.sources import ByteSource, is_mp4, unreadable
 from diglot.errors import AudioError
 
 # Only formats that hold their own audio. This leaves out playlists, and the many game and headerless
@@ -20,7 +27,7 @@ _DEMUXERS = (
 )
 _PLAYLIST = re.compile(rb"#EXTM3U|ffconcat|\[playlist\]|^v=0\s|<MPD|<asx|<playlist", re.IGNORECASE)
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff[\xe0-\xef\xdb]|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*", re.DOTALL)
-_CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_NEVER_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a\x7f\xff]")
 
 
 def open_container(data: ByteSource, name: str, options: AudioOptions) -> InputContainer:
@@ -45,6 +52,9 @@ def open_container(data: ByteSource, name: str, options: AudioOptions) -> InputC
 
 def not_media(data: ByteSource, name: str) -> AudioError:
     """The error for bytes from which no audio comes, naming what they seem to be."""
+    data.raise_interruption()
+    if data.failure is not None:
+        return unreadable(name, data.failure)
     head = data.head
     if is_mp4(head):
         cause = "the MP4 index is missing or damaged; the recording or its download was probably cut short"
@@ -54,13 +64,7 @@ def not_media(data: ByteSource, name: str) -> AudioError:
         cause = "the file is damaged or cut short before any audio"
     elif _PLAYLIST.search(head):
         cause = "this is a playlist, which diglot does not follow; give the media files themselves"
-    elif (
-        not _CONTROL_CHARACTER.search(head)
-        and b"\n" in head
-        and b" " in head
-        or head.isascii()
-        and head.decode().strip().isprintable()
-    ):
+    elif _is_text(head):
         cause = "this is text, not audio or video"
     else:
         cause = (
@@ -85,10 +89,24 @@ def choose_track(container: InputContainer, name: str, track: int | None) -> av.
         raise AudioError(f"{name}: there is no audio track {track}; the file has {listing}")
     if stream.codec_context is None:
         raise AudioError(f"{name}: the audio is in a codec that diglot cannot decode")
+    if _has_sound(stream) and not is_plausible(stream.sample_rate, stream.layout):
+        raise AudioError(
+            f"{name}: the audio has {stream.layout.nb_channels} channels at {stream.sample_rate} Hz; diglot "
+            f"reads up to {MAX_CHANNELS} channels at {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]} Hz"
+        )
     for other in container.streams:
         if other.index != stream.index:
             other.discard = Discard.all
     return stream
+
+
+def is_plausible(sample_rate: int, layout: av.AudioLayout) -> bool:
+    return sample_rate in SAMPLE_RATES and 0 < layout.nb_channels <= MAX_CHANNELS
+
+
+def _is_text(head: bytes) -> bool:
+    """Quiet A-law has no control characters either, but it has no spaces, and its silence is UUUU."""
+    return not _NEVER_IN_TEXT.search(head) and (b" " in head or (head.isascii() and b"UUUU" not in head))
 
 
 def _has_sound(stream: av.AudioStream) -> bool:
@@ -108,7 +126,9 @@ def _raw_format(data: ByteSource, name: str, options: AudioOptions) -> str | Non
     if has_audio_header(data.head):
         return None
     extension = PurePath(name).suffix.lower()
-    return options.raw_format or (extension if extension in RAW_EXTENSIONS else None)
+    return options.raw_format or (
+        extension if extension in RAW_EXTENSIONS and not _is_text(data.head) else None
+    )
 
 
 def _raw_settings(raw_format: str, options: AudioOptions) -> tuple[str, dict[str, str]]:

@@ -27,11 +27,19 @@ class DamageReport:
         often = "in many places " if crowded else ""
         self.warnings.append(f"{self._name}: damaged {often}{where}; words may be missing there")
 
-    def stops_early(self, time: float, stated_length: float | None, cause: str) -> None:
+    def stops_early(
+        self, time: float, stated_length: float | None, cause: str = "cut short or damaged"
+    ) -> None:
         if time >= self._end:
             return
-        if self._span is not None and time - self._span[0] < _MERGE_WITHIN_S:
-            time = self._span[0]  # that damage was the cut itself
-            self.warnings.pop()
+        if self._span is not None and time - self._span[1] < 0.1:  # that damage ran into the end
+            time = self._span[0] if len(self.warnings) < _MOST_LISTED else time
+            self.forget_from(time)
         total = "" if stated_length is None else f" of {format_time(stated_length)}"
         self.warnings.append(f"{self._name}: {cause}; the audio stops at {format_time(time)}{total}")
+
+    def forget_from(self, time: float) -> None:
+        """Withdraw the last warning if its damage began at `time` or later."""
+        if self._span is not None and self._span[0] >= time:
+            self._span = None
+            self.warnings.pop()

@@ -1,53 +1,45 @@
 """Decoding one audio track of a container, past any damage, into frames with their times."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
 from itertools import islice
 
 import av
 
 from diglot.audio import ffmpeg_log
-from diglot.audio.containers import choose_track, not_media, open_container
+from diglot.audio.containers import is_plausible, not_media
 from diglot.audio.damage import DamageReport
-from diglot.audio.headers import is_cut_short
-from diglot.audio.options import MAX_CHANNELS, SAMPLE_RATES, AudioOptions
+from diglot.audio.demuxing import Demuxer
+from diglot.audio.frame_streams import FRAME_STREAMS, FrameClock, is_amr_pause, is_partial_mp3_frame
+from diglot.audio.headers import has_audio_header, is_cut_short
+from diglot.audio.options import AudioOptions
 from diglot.audio.resampling import TimedFrame
-from diglot.audio.sources import ByteSource, unreadable
-from diglot.audio.timeline import Chunk, Timeline
+from diglot.audio.sources import ByteSource
+from diglot.audio.timeline import JITTER_S, Chunk, Timeline
 from diglot.errors import AudioError
 
 _WARM_UP_S = 1.0  # decoders and the resampler need the audio just before the first sample wanted
 _LENGTH_SLACK_S = 0.3
+_SUSPICION_S = 10.0  # FFmpeg reads ahead, so its complaint can come this long before the gap
 _BATCH_PACKETS = 32
-_MOST_FAILED_READS = 100
-# Elsewhere stamps may restart or be guessed from the bit rate, so packets are counted up to the start.
-_EXACT_SEEKERS = {"mov", "matroska", "flac", "wav", "w64", "aiff", "au", "nistsphere"}
-# Bare streams of frames, which have no stamps of their own and only a short sync word.
-_FRAME_STREAMS = {"mp3", "aac", "ac3", "eac3", "dts", "loas"}
-_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
+_OGG_OPENING = b"OggS\0\2"
 
 
 class ContainerTrack:
     """The chosen audio track of a file. `length` is in seconds, and may be an estimate."""
 
-    def __init__(self, data: ByteSource, name: str, options: AudioOptions, stack: ExitStack) -> None:
-        self._data, self._name, self._start = data, name, options.start
-        with ffmpeg_log.listen() as messages:
-            try:
-                self._container = stack.enter_context(open_container(data, name, options))
-            finally:
-                self._raise_interruption()
-        self._stream = choose_track(self._container, name, options.track)
-        self._format = self._container.format.name.partition(",")[0]
-        self._tick = float(self._stream.time_base or 0)
-        self._origin = self._find_origin()
-        self._stated_length = self._find_stated_length(messages)
-        self.length = self._stated_length or (self._container.duration or 0) / av.time_base or None
-        self._complained = ffmpeg_log.has_error(messages, self._container.format.name)
-        self._lost_s = 0.0
+    def __init__(self, data: ByteSource, name: str, options: AudioOptions) -> None:
+        self._data, self._name, self._options = data, name, options
+        self._skip_until = options.start - _WARM_UP_S
+        self._demuxer = self._open_near_start(options)
+        self._clock = FrameClock(self._demuxer.format) if self._demuxer.format in FRAME_STREAMS else None
         self._timeline = Timeline()
         self._report = DamageReport(name, options.start, options.end or math.inf)
+        self._counted_s = 0.0  # runs ahead of the timeline, which also heeds stamps
+        self._last_packet: av.Packet[av.AudioStream] | None = None
+        self.length = self._demuxer.length
         self.warnings = self._report.warnings
 
     @property
@@ -55,113 +47,129 @@ class ContainerTrack:
         """The time up to which the track has been read."""
         return self._timeline.position
 
+    def close(self) -> None:
+        self._demuxer.close()
+
     def frames(self) -> Iterator[TimedFrame]:
         """Yield frames from shortly before the start, and note damage on the way."""
-        previous_end, suspicious, heard = None, False, False
+        previous_end, last_trouble, readable = max(self._skip_until, 0), -math.inf, False
         for time, chunk in self._timeline.place(self._chunks()):
-            suspicious |= chunk.after_complaint or chunk.damaged
-            # A gap alone is a pause in the recording. FLAC cannot pause.
-            if previous_end is not None and time > previous_end and (suspicious or self._format == "flac"):
+            if chunk.after_complaint or chunk.damaged:
+                last_trouble = time
+            # A gap alone is a pause in the recording, but FLAC cannot pause.
+            suspicious = previous_end - last_trouble < _SUSPICION_S or self._demuxer.format == "flac"
+            if time > previous_end + JITTER_S / 2 and suspicious:
                 self._report.damaged(previous_end, time)
-                suspicious = False
+                last_trouble = -math.inf
             previous_end = time + chunk.duration
             if chunk.damaged:
                 self._report.damaged(time, previous_end)
+                last_trouble = min(last_trouble, time + 1 - _SUSPICION_S)  # a decoder does not read ahead
+            else:
+                readable = True
             if chunk.frame is not None:
-                heard = True
                 yield time, chunk.frame
-        self._check_ending(suspicious or self._complained)
-        if not heard and (self.warnings or not self._start):
-            raise self._no_audio()
+        self._check_ending(self._demuxer.complained or self.position - last_trouble < _SUSPICION_S)
+        if self.warnings and not readable:
+            raise not_media(self._data, self._name)
 
-    def _find_origin(self) -> float:
-        origin = (self._container.start_time or 0) / av.time_base
-        return (
-            0.0 if -0.5 < origin < 0 else origin
-        )  # just below zero lies a codec's lead-in, which is dropped
-
-    def _find_stated_length(self, messages: list[ffmpeg_log.Message]) -> float | None:
-        if any("Estimating duration" in text for _, _, text in messages):
-            return None
-        if self._stream.duration and self._format != "asf":
-            return ((self._stream.start_time or 0) + self._stream.duration) * self._tick - self._origin
-        if self._container.duration and len(self._container.streams) == 1:
-            return self._container.duration / av.time_base - self._origin
-        return None
+    def _open_near_start(self, options: AudioOptions) -> Demuxer:
+        demuxer = Demuxer(self._data, self._name, options)
+        if self._skip_until <= 0 or not demuxer.can_seek():
+            return demuxer
+        if demuxer.seek(self._skip_until, latest=options.start - _WARM_UP_S / 2):
+            return demuxer
+        demuxer.close()  # a gap, damage or the end is in the way; counting from the top tells which
+        self._data.seek(0)
+        return Demuxer(self._data, self._name, options)
 
     def _chunks(self) -> Iterator[Chunk]:
-        packets = self._packets()
-        while True:
-            batch: list[Chunk] = []
-            count = 0
-            with ffmpeg_log.listen() as messages:
-                for count, packet in enumerate(islice(packets, _BATCH_PACKETS), 1):  # noqa: B007
-                    if messages:
-                        self._complained |= ffmpeg_log.has_error(messages, self._container.format.name)
-                        messages.clear()
-                    batch += self._decode(packet)
-            self._raise_interruption()
-            if not count:
-                return
-            yield from batch
+        batch = self._next_batch()
+        weak_signature = self._clock is not None and not has_audio_header(self._data.head)
+        if batch and weak_signature and sum(chunk.damaged for chunk in batch) > len(batch) / 2:
+            raise not_media(self._data, self._name)
+        while batch is not None or self._open_next_link():
+            yield from batch or ()
+            batch = self._next_batch()
 
-    def _packets(self) -> Iterator[av.Packet]:
-        if self._start > _WARM_UP_S and self._format in _EXACT_SEEKERS and self._data.seekable():
-            with suppress(av.FFmpegError, OverflowError):  # reading from the top gives the same audio
-                self._container.seek(int((self._origin + self._start - _WARM_UP_S) * av.time_base))
-        for _ in range(_MOST_FAILED_READS):
-            try:
-                yield from self._container.demux(self._stream)
-            except av.FFmpegError:
-                self._complained = True
-            except IndexError:  # PyAV, at the end, if a stream appeared in mid-file
-                return
-            else:
-                return
-
-    def _decode(self, packet: av.Packet) -> list[Chunk]:
-        stamp, duration = self._stamp(packet.pts), (packet.duration or 0) * self._tick
-        if (
-            stamp is not None
-            and duration
-            and stamp + duration + self._timeline.shift < self._start - _WARM_UP_S
-        ):
-            return [Chunk(stamp, duration)]
+    def _open_next_link(self) -> bool:
+        """FFmpeg gives up on Ogg files that were joined end to end if their rates or layouts differ."""
+        if self._demuxer.format != "ogg" or self._last_packet is None:
+            return False
+        if not self._data.skip_to(_OGG_OPENING, self._last_packet.pos or self._data.size):
+            return False
+        self._last_packet = None
         try:
-            frames = self._stream.decode(packet)
-        except av.FFmpegError:
-            return [Chunk(stamp, duration, damaged=True)]
-        chunks = [
-            Chunk(
-                self._stamp(frame.pts),
-                frame.samples / frame.sample_rate,
-                frame,
-                frame.is_corrupt,
-                self._complained,
-            )
-            for frame in frames
-        ]
-        self._complained &= not chunks
+            following = Demuxer(self._data, self._name, self._options)
+        except AudioError:
+            self._demuxer.complained = True
+            return False
+        self._demuxer.close()
+        self._demuxer = following
+        return True
+
+    def _next_batch(self) -> list[Chunk] | None:
+        """None at the end. Batches spare switching FFmpeg's log on and off for every packet."""
+        decoded = []
+        with ffmpeg_log.listen() as messages:
+            for packet in islice(self._demuxer.packets, _BATCH_PACKETS):
+                if messages:
+                    self._demuxer.take_note(messages)
+                decoded.append(self._chunks_of(packet))
+            self._demuxer.take_note(messages)
+        self._data.raise_interruption()
+        return [chunk for chunks in decoded for chunk in chunks] if decoded else None
+
+    def _chunks_of(self, packet: av.Packet[av.AudioStream]) -> list[Chunk]:
+        demuxer = self._demuxer
+        empty = Chunk(demuxer.time_of(packet.pts), (packet.duration or 0) * demuxer.tick)
+        chunks = [empty] if self._can_skip(packet, empty) else self._decode(packet, empty)
+        if packet.size:
+            self._last_packet = packet
+            if self._clock is not None:
+                chunks = self._clock.correct(packet, chunks)
+        if self._counted_s < self._skip_until:
+            self._counted_s += sum(chunk.duration for chunk in chunks)
+        if demuxer.complained and chunks:
+            chunks[0] = chunks[0]._replace(after_complaint=True)
+            demuxer.complained = False
         return chunks
 
-    def _stamp(self, pts: int | None) -> float | None:
-        return None if pts is None else pts * self._tick - self._origin + self._lost_s
+    def _can_skip(self, packet: av.Packet[av.AudioStream], empty: Chunk) -> bool:
+        """Whether the packet surely ends before the audio that is wanted."""
+        if not empty.duration or self._counted_s + empty.duration >= self._skip_until:
+            return False
+        if self._clock is not None:
+            return self._clock.can_count_undecoded(packet)
+        if empty.stamp is None:
+            return False
+        return empty.stamp + self._timeline.shift + empty.duration < self._skip_until
 
-    def _check_ending(self, suspicious: bool) -> None:
-        stated = self._stated_length
-        short = stated is not None and self.position < stated - _LENGTH_SLACK_S
-        if isinstance(self._data.failure, Exception):
+    def _decode(self, packet: av.Packet[av.AudioStream], empty: Chunk) -> list[Chunk]:
+        stream = self._demuxer.stream
+        try:
+            frames = stream.decode(packet)
+        except av.FFmpegError:
+            pause = stream.codec.name.startswith("amr") and is_amr_pause(packet)
+            return [empty._replace(damaged=bool(packet.size) and not pause)]
+        return [
+            Chunk(
+                self._demuxer.time_of(frame.pts), frame.samples / frame.sample_rate, frame, frame.is_corrupt
+            )
+            if is_plausible(frame.sample_rate, frame.layout)
+            else empty._replace(damaged=True)
+            for frame in frames
+        ]
+
+    def _check_ending(self, troubled: bool) -> None:
+        stated, last = self._demuxer.stated_length, self._last_packet
+        if stated is None and self._demuxer.format == "mp3" and last is not None:
+            troubled |= is_partial_mp3_frame(last)
+        if self._data.failure is not None:
             self._report.stops_early(self.position, stated, f"reading failed ({self._data.failure})")
-        elif short or is_cut_short(self._data) or (suspicious and stated is None):
-            self._report.stops_early(self.position, stated if short else None, "cut short or damaged")
-
-    def _no_audio(self) -> AudioError:
-        if isinstance(self._data.failure, Exception):
-            return unreadable(self._name, self._data.failure)
-        if self.warnings:
-            return not_media(self._data, self._name)
-        return AudioError(f"{self._name}: the audio track is empty")
-
-    def _raise_interruption(self) -> None:
-        if self._data.failure is not None and not isinstance(self._data.failure, Exception):
-            raise self._data.failure
+        elif stated is not None and self.position < stated - _LENGTH_SLACK_S:
+            self._report.stops_early(self.position, stated)
+        elif is_cut_short(self._data) or (troubled and stated is None):
+            self._report.stops_early(self.position, None)
+        elif stated is not None:
+            self._report.forget_from(stated - 0.05)  # junk after the last sample

@@ -45,7 +45,3 @@ def listen() -> Iterator[list[Message]]:
             yield messages
         finally:
             _SWITCH.off()
-
-
-def has_error(messages: list[Message], component: str) -> bool:
-    return any(level <= av.logging.ERROR and name == component for level, name, _ in messages)

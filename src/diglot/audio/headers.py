@@ -2,7 +2,7 @@
 
 import re
 
-from diglot.audio.sources import ByteSource
+from diglot.audio.sources import ByteSource, is_mp4
 
 _MAGIC = re.compile(
     rb"(RIFF|RIFX|RF64|BW64)....(WAVE|AVI )|riff\.\x91|FORM....AIF|OggS\0|fLaC|ID3[\2-\4]\0|#!AMR|NIST_1A"
@@ -11,7 +11,11 @@ _MAGIC = re.compile(
 )
 _SLACK_BYTES = 64  # writers disagree on whether a length counts the header and the padding
 _PLACEHOLDER_LENGTHS = (range(64), range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 1 << 32))
+_LONG_LENGTH_AT = {b"riff": 16, b"RF64": 20, b"BW64": 20}
+# An MP3's first frame: its header, empty side information, the tag, flags, and counts of frames and bytes.
+_XING = re.compile(rb"\xff...\0{9,32}(?:Xing|Info)\0\0\0[\3\7\x0b\x0f]....(....)", re.DOTALL)
 _OGG_HEADER_BYTES = 27
+_TS_PACKET_BYTES = 188
 
 
 def has_audio_header(head: bytes) -> bool:
@@ -21,7 +25,7 @@ def has_audio_header(head: bytes) -> bool:
 
 def wav_length_is_unreliable(data: ByteSource) -> bool:
     """Whether a WAV's audio may run past its stated length: it was piped, or its recorder crashed."""
-    if data.head[:4] != b"RIFF" or data.head[8:12] != b"WAVE":
+    if data.head[:4] not in (b"RIFF", b"RF64") or data.head[8:12] != b"WAVE":
         return False
     stated = _stated_size(data.head)
     if stated is None:
@@ -32,18 +36,43 @@ def wav_length_is_unreliable(data: ByteSource) -> bool:
 
 
 def is_cut_short(data: ByteSource) -> bool:
-    """Whether a source that was read to its end stops inside a WAV, AVI or AIFF body, or an Ogg page."""
-    if data.head.startswith(b"OggS"):
+    """Whether a source that was read to its end stops in the middle of what its format had begun."""
+    head = data.head
+    if head.startswith(b"OggS"):
         return _ends_inside_page(data.tail)
-    stated = _stated_size(data.head)
+    if is_mp4(head):
+        return _has_broken_fragments(data)
+    if head[: 3 * _TS_PACKET_BYTES : _TS_PACKET_BYTES] == b"GGG" and head[1:2] == b"@":
+        return data.tail[-_TS_PACKET_BYTES:][:1] != b"G"
+    stated = _stated_size(head)
     return stated is not None and data.size < stated - _SLACK_BYTES
 
 
 def _stated_size(head: bytes) -> int | None:
-    if head[:4] not in (b"RIFF", b"RIFX", b"FORM"):
-        return None
-    length = int.from_bytes(head[4:8], "little" if head[:4] == b"RIFF" else "big")
-    return None if any(length in lengths for lengths in _PLACEHOLDER_LENGTHS) else length + 8
+    """The file's size in bytes according to its header."""
+    magic = head[:4]
+    if magic in (b"RIFF", b"RIFX", b"FORM"):
+        length = int.from_bytes(head[4:8], "little" if magic == b"RIFF" else "big")
+        return None if any(length in lengths for lengths in _PLACEHOLDER_LENGTHS) else length + 8
+    if offset := _LONG_LENGTH_AT.get(magic):
+        length = int.from_bytes(head[offset : offset + 8], "little")
+        return length if 0 < length < 1 << 62 else None
+    xing = _XING.search(head)
+    return int.from_bytes(xing[1], "big") if xing else None
+
+
+def _has_broken_fragments(data: ByteSource) -> bool:
+    """A fragmented MP4 states no length, and FFmpeg stops quietly at the first box that it cannot follow."""
+    offset, fragmented = 0, False
+    while offset + 8 <= data.size:
+        box = data.peek(offset, 16)
+        size, kind = int.from_bytes(box[:4], "big"), box[4:8]
+        size = {0: data.size - offset, 1: int.from_bytes(box[8:], "big")}.get(size, size)
+        if size < 8 or not kind.strip().isalnum():
+            return fragmented
+        fragmented |= kind == b"moof"
+        offset += size
+    return fragmented and offset > data.size
 
 
 def _ends_inside_page(tail: bytes) -> bool:

@@ -12,7 +12,7 @@ from diglot.audio.arrays import ARRAY_NAME, ArrayTrack
 from diglot.audio.blocks import Block, crop, regroup
 from diglot.audio.channels import split_into_lanes
 from diglot.audio.decoding import ContainerTrack
-from diglot.audio.options import MAX_CHANNELS, AudioOptions
+from diglot.audio.options import AudioOptions
 from diglot.audio.resampling import TimedFrame, resample
 from diglot.audio.sources import name_of, open_bytes
 from diglot.audio.timeline import format_time
@@ -79,7 +79,8 @@ def open_audio(source: AudioSource, options: AudioOptions = _DEFAULTS) -> Record
         if isinstance(source, np.ndarray):
             return Recording(ARRAY_NAME, ArrayTrack(source, options), options, stack)
         name = name_of(source)
-        track = ContainerTrack(open_bytes(source, name, stack), name, options, stack)
+        track = ContainerTrack(open_bytes(source, name, stack), name, options)
+        stack.callback(track.close)
         return Recording(name, track, options, stack)
 
 
@@ -95,13 +96,12 @@ def _nothing_in_span(name: str, track: _Track, options: AudioOptions) -> AudioEr
         return AudioError(f"{name}: there is no audio from {start} to {format_time(options.end)}")
     if not options.start:
         return AudioError(f"{name}: the audio track is empty")
-    length = format_time(track.position or track.length or 0)
-    return AudioError(f"{name}: the start ({start}) is past the end of the audio ({length})")
+    cut = ", which is cut short or damaged" if track.warnings else ""
+    length = format_time(track.position)
+    return AudioError(f"{name}: the start ({start}) is past the end of the audio ({length}){cut}")
 
 
 def _check_channels(name: str, channels: int, names: tuple[str, ...]) -> None:
-    if channels > MAX_CHANNELS:
-        raise AudioError(f"{name}: the audio has {channels} channels; diglot reads up to {MAX_CHANNELS}")
     if names and len(names) != channels:
         has = "1 channel" if channels == 1 else f"{channels} channels"
         raise AudioError(f"{name}: the audio has {has}, so {len(names)} channel names do not fit")

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -34,18 +33,30 @@ class ByteSource:
             self.tail = self.peek(max(0, self.size - TAIL_BYTES), TAIL_BYTES)
 
     def peek(self, offset: int, size: int) -> bytes:
-        """Bytes of a seekable source that FFmpeg has not begun to read."""
+        """Bytes of a seekable source that FFmpeg is not in the middle of reading."""
         self.seek(offset)
         data = _read_fully(self._file, size)
         self.seek(0)
         return data
+
+    def skip_to(self, signature: bytes, offset: int) -> bool:
+        """Begin anew at the next `signature` from `offset` on, if the source can seek and has one."""
+        while self._seekable and offset < self.size:
+            found = self.peek(offset, TAIL_BYTES + len(signature)).find(signature)
+            if found >= 0:
+                self._origin += offset + found
+                self.size -= offset + found
+                self.head = self.peek(0, HEAD_BYTES)
+                return True
+            offset += TAIL_BYTES
+        return False
 
     def read(self, size: int) -> bytes:
         if self._unread:
             data, self._unread = self._unread[:size], self._unread[size:]
             return data
         try:
-            data = b"" if self.failure else self._file.read(size)
+            data = b"" if self.failure else bytes(self._file.read(size))
         except BaseException as error:  # Ctrl-C too, which PyAV would swallow
             self.failure = error
             return b""
@@ -53,6 +64,10 @@ class ByteSource:
             self.size += len(data)
             self.tail = (self.tail + data)[-TAIL_BYTES:]
         return data
+
+    def raise_interruption(self) -> None:
+        if self.failure is not None and not isinstance(self.failure, Exception):
+            raise self.failure
 
     def seekable(self) -> bool:
         return self._seekable
@@ -80,17 +95,8 @@ def name_of(source: object) -> str:
 
 def open_bytes(source: str | os.PathLike[str] | BinaryIO, name: str, stack: ExitStack) -> ByteSource:
     """Open a path or wrap a file object. `stack` closes what is opened here, and nothing of the caller's."""
-    if isinstance(source, io.TextIOBase) or not (
-        isinstance(source, str | os.PathLike) or hasattr(source, "read")
-    ):
-        raise AudioError(
-            f"{name}: expected a path, a file opened in binary mode or an array, not {type(source).__name__}"
-        )
     try:
-        file = (
-            stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
-        )  # noqa: SIM115
-        data = ByteSource(file)
+        data = ByteSource(_as_file(source, name, stack))
     except FileNotFoundError as error:
         hint = "; diglot opens no addresses, so download it first" if "://" in name else ""
         raise AudioError(f"{name}: no such file{hint}") from error
@@ -101,7 +107,17 @@ def open_bytes(source: str | os.PathLike[str] | BinaryIO, name: str, stack: Exit
     return _spool(data, name, stack) if not data.seekable() and _needs_seeking(data.head) else data
 
 
-def unreadable(name: str, error: Exception) -> AudioError:
+def _as_file(source: str | os.PathLike[str] | BinaryIO, name: str, stack: ExitStack) -> BinaryIO:
+    if isinstance(source, str | os.PathLike):
+        return stack.enter_context(Path(source).open("rb"))
+    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+        raise AudioError(
+            f"{name}: expected a path, a file opened in binary mode or an array, not {type(source).__name__}"
+        )
+    return source
+
+
+def unreadable(name: str, error: BaseException) -> AudioError:
     return AudioError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}")
 
 
@@ -117,13 +133,16 @@ def _needs_seeking(head: bytes) -> bool:
 def _spool(pipe: ByteSource, name: str, stack: ExitStack) -> ByteSource:
     try:
         copy = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        shutil.copyfileobj(pipe, copy)  # type: ignore[misc]
+        while data := pipe.read(TAIL_BYTES):
+            while data:  # unbuffered, so that a full disk shows here and not on closing
+                data = data[copy.write(data) :]
         copy.seek(0)
     except OSError as error:
         raise AudioError(f"{name}: cannot be copied to a temporary file: {error.strerror}") from error
-    spooled = ByteSource(copy)
-    spooled.failure = pipe.failure
-    return spooled
+    pipe.raise_interruption()
+    if pipe.failure is not None:
+        raise unreadable(name, pipe.failure)
+    return ByteSource(copy)
 
 
 def _read_fully(file: BinaryIO, size: int) -> bytes:
