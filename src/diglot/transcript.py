@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+SpeakerType = Literal["male", "female", "child", "unknown"]
+
 
 def _check_span(start: float, end: float) -> None:
     if not 0 <= start <= end < float("inf"):
@@ -66,7 +68,7 @@ class Speaker:
     """What an annotator noted about the speaker whom segments call `name`."""
 
     name: str
-    type: Literal["male", "female", "child", "unknown"] | None = None
+    type: SpeakerType | None = None
     dialect: Literal["native", "nonnative"] | None = None
     accent: str | None = None
 

@@ -28,6 +28,10 @@ def convert(
         typer.Option("--from", metavar="FORMAT", help="The input's format, if its extension misleads."),
     ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of a text input.")] = "utf-8",
+    tier: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="An ELAN or Praat tier that holds speech; may be repeated."),
+    ] = None,
     audio: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The recording, for formats that play, link or name it."),
@@ -42,5 +46,5 @@ def convert(
     for kept in filter(None, (source, audio)):
         if destination and destination.exists() and destination.samefile(kept):
             raise OptionError(f"{destination}: that would overwrite the input; choose another name")
-    transcript = read_transcript(source, source_format, encoding=encoding)
+    transcript = read_transcript(source, source_format, encoding=encoding, tiers=tier or ())
     emit(transcript, chosen, destination, replace(write_options, audio=audio, name=source.stem))

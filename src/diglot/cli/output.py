@@ -74,7 +74,7 @@ def _write_options(
 
 
 def with_write_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the subtitle options, which it receives as one parameter, `write_options: WriteOptions`."""
+    """Give a command the subtitle options. It receives them as `write_options: WriteOptions`."""
     shared = inspect.signature(_write_options).parameters
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-# Scripts that put no space between words: Thai, Lao, Tibetan, Burmese, Khmer, kana, Han, and their punctuation.
+# Scripts with no space between words: Thai, Lao, Tibetan, Burmese, Khmer, kana, Han, and their marks.
 UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f"
     "\U00020000-\U000323af"

@@ -1,7 +1,7 @@
 """The table of formats, and the calls that go through it. A format's module is imported when it is used."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -67,15 +67,26 @@ def format_of(path: str | os.PathLike[str]) -> Format:
 
 
 def read_transcript(
-    path: str | os.PathLike[str], format: str | Format | None = None, *, encoding: str = "utf-8"
+    path: str | os.PathLike[str],
+    format: str | Format | None = None,
+    *,
+    encoding: str = "utf-8",
+    tiers: Sequence[str] = (),
 ) -> Transcript:
-    """Read a file in `format`, or else the one that its extension names. Segments come in time order."""
+    """Read a file in `format`, or else the one that its extension names. Segments come in time order.
+
+    `encoding` is that of a text file with no byte order mark; XML declares its own. `tiers` names those that
+    hold the speech in an ELAN or Praat file.
+    """
     chosen = format_named(format) if format else format_of(path)
     if not chosen.readable:
         raise FormatError(
             f"{path}: {chosen.title} is not read as a transcript; `diglot align` gives times to a script"
         )
-    return in_order(import_module(f"diglot.formats.{chosen.module}").read(Source.load(path, encoding)))
+    if tiers and chosen.name not in ("eaf", "textgrid"):
+        raise OptionError(f"{path}: only ELAN and Praat files have tiers")
+    source = replace(Source.load(path, encoding), tiers=tuple(tiers))
+    return in_order(import_module(f"diglot.formats.{chosen.module}").read(source))
 
 
 def render(transcript: Transcript, format: str | Format, options: WriteOptions = DEFAULTS) -> bytes:

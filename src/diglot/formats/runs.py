@@ -51,7 +51,7 @@ def share_time(start: float, end: float, texts: Sequence[str]) -> Iterator[tuple
 
 
 def cue_segments(start: float, end: float, runs: Iterable[Run]) -> list[Segment]:
-    """A cue as a segment for each voice and language. A word borrowed in mid-sentence does not cut it in three."""
+    """A segment for each voice and language. A word borrowed in mid-sentence does not cut a cue in three."""
     if end < start:
         raise ValueError(f"the cue ends at {end:g} s, before it starts at {start:g} s")
     merged = _merged(runs)

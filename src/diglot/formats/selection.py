@@ -1,7 +1,9 @@
 """Ordering, filtering and shifting a transcript on its way to a file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PureWindowsPath
 from typing import TypeVar
 
 from diglot.errors import OptionError
@@ -61,3 +63,9 @@ def end_of(transcript: Transcript) -> float:
     """The end of the recording, as far as it is known."""
     spans: list[Segment | Section] = [*transcript.segments, *transcript.sections]
     return max([transcript.duration or 0.0, *(span.end for span in spans)])
+
+
+def recording_name(transcript: Transcript, options: WriteOptions) -> str:
+    """The audio's file name without its extension. The path may have been written on any system."""
+    name = re.sub(r"\.(?!\d+$)\w{1,4}$", "", PureWindowsPath(transcript.audio or "").name)
+    return name or options.name

@@ -20,6 +20,9 @@ class Source:
     path: Path
     data: bytes
     encoding: str = "utf-8"  # of a text file with no byte order mark
+    tiers: tuple[
+        str, ...
+    ] = ()  # of an ELAN or Praat file, those that hold the speech; all that may, if empty
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "Source":
@@ -69,7 +72,7 @@ class Source:
 
 
 def read_text(path: str | os.PathLike[str], encoding: str = "utf-8") -> str:
-    """A text file's content with `\\n` line ends. A byte order mark (UTF-8 or UTF-16) overrides `encoding`."""
+    """A file's text with `\\n` line ends. A byte order mark (UTF-8 or UTF-16) overrides `encoding`."""
     return Source.load(path, encoding).text()
 
 

@@ -191,7 +191,7 @@ def _segment(cells: dict[str, str]) -> Segment:
 
 
 def _counts_milliseconds(segments: Sequence[Segment]) -> bool:
-    """Whisper's TSV has whole milliseconds under the same headings. Read as seconds, a letter takes a minute."""
+    """Whisper's TSV has milliseconds under the same headings. Read as seconds, a letter takes a minute."""
     spoken = [segment for segment in segments if segment.text]
     whole = all(segment.start.is_integer() and segment.end.is_integer() for segment in segments)
     return whole and sum(each.end - each.start for each in spoken) > 15 * sum(

@@ -42,7 +42,7 @@ def check_time(seconds: float) -> float:
 
 
 def parse_frame_rate(text: str) -> Fraction:
-    """Frames a second from `25`, `30000/1001`, or a rounded NTSC rate such as `29.97`, which is made exact."""
+    """Frames a second from `25`, `30000/1001`, or a rounded NTSC rate like `29.97`, which is made exact."""
     number = text.strip().replace(",", ".")
     if not re.fullmatch(r"\d{1,6}(\.\d{1,20}|/[1-9]\d{0,5})?", number):
         raise OptionError(f"{text!r} is not a frame rate; write it like 25, 29.97 or 24000/1001")

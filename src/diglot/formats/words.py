@@ -9,8 +9,8 @@ from diglot.formats.characters import join_words, one_line
 from diglot.transcript import Segment, Word
 
 # A word, or one Han or kana character with the punctuation that follows it.
-_IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[^\w\s]*[{_IDEOGRAPH}][^\w\s]*|[^\s{_IDEOGRAPH}]+")
+IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[^\w\s]*[{IDEOGRAPHS}][^\w\s]*|[^\s{IDEOGRAPHS}]+")
 _SENTENCE_END = re.compile(r"[.?!…。？！؟।][\"'”’»」』)]*$")
 _PAUSE_S = 0.5  # between loose words, ends a segment
 _LONGEST_SEGMENT_S = 30.0
@@ -68,7 +68,7 @@ def _place_by_likeness(segment: Segment) -> list[Placed]:
 
 
 def placed_words(segment: Segment) -> list[Placed]:
-    """Words that cover the whole text, with their offsets. Times that are not known are spread by characters."""
+    """Words that cover the whole text, with their offsets. Unknown times are spread by characters."""
     if not segment.words:
         return list(_spread(list(_TOKEN.finditer(segment.text)), segment.start, segment.end))
     return _place_exactly(segment.text, segment.words) or _place_by_likeness(segment)

@@ -72,7 +72,7 @@ def _may_break(text: str, end: int, start: int) -> bool:
 
 
 def _spans(text: str, language: str) -> list[tuple[int, int]]:
-    """Words, or phrases where there are no spaces. Punctuation stays with the words that it opens or closes."""
+    """Words, or phrases where there are no spaces. Punctuation stays with what it opens or closes."""
     spans: list[tuple[int, int]] = []
     for token in regex.finditer(r"[^ ]+", text):
         inner = _phrase_ends(token[0], language) if _UNSPACED.search(token[0]) else ()
@@ -108,13 +108,13 @@ def _fragments(text: str, piece: Piece, line_length: int) -> Iterator[Piece]:
     start = piece.start
     for character in regex.compile(r"\X").finditer(text, piece.start, piece.end):
         at = character.start()
+        full = width(text[start : character.end()]) > line_length
         if at > start and text[at - 1] == " ":
             yield Piece(start, at - 1, IN_WORD)
             start = at
-        elif at > start and character[0] != " ":
-            if _may_break(text, at, at) or width(text[start : character.end()]) > line_length:
-                yield Piece(start, at, IN_PHRASE if text[at - 1] in "-/" else IN_WORD)
-                start = at
+        elif at > start and character[0] != " " and (full or _may_break(text, at, at)):
+            yield Piece(start, at, IN_PHRASE if text[at - 1] in "-/" else IN_WORD)
+            start = at
     yield Piece(start, piece.end, piece.cost)
 
 

@@ -1,0 +1,1 @@
+"""The formats of NIST's scoring toolkit: STM references, CTM words and RTTM speaker turns."""
