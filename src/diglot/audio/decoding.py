@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -17,12 +16,11 @@ from diglot.audio.headers import has_audio_header, is_cut_short
 from diglot.audio.options import AudioOptions
 from diglot.audio.resampling import TimedFrame
 from diglot.audio.sources import ByteSource
-from diglot.audio.timeline import JITTER_S, Chunk, Timeline
+from diglot.audio.timeline import Chunk, Timeline
 from diglot.errors import AudioError
 
 _WARM_UP_S = 1.0  # decoders and the resampler need the audio just before the first sample wanted
 _LENGTH_SLACK_S = 0.3
-_SUSPICION_S = 10.0  # FFmpeg reads ahead, so its complaint can come this long before the gap
 _BATCH_PACKETS = 32
 _OGG_OPENING = b"OggS\0\2"
 
@@ -36,7 +34,7 @@ class ContainerTrack:
         self._demuxer = self._open_near_start(options)
         self._clock = FrameClock(self._demuxer.format) if self._demuxer.format in FRAME_STREAMS else None
         self._timeline = Timeline()
-        self._report = DamageReport(name, options.start, options.end or math.inf)
+        self._report = DamageReport(name, options, may_pause=self._demuxer.format != "flac")
         self._counted_s = 0.0  # runs ahead of the timeline, which also heeds stamps
         self._last_packet: av.Packet[av.AudioStream] | None = None
         self.length = self._demuxer.length
@@ -52,24 +50,13 @@ class ContainerTrack:
 
     def frames(self) -> Iterator[TimedFrame]:
         """Yield frames from shortly before the start, and note damage on the way."""
-        previous_end, last_trouble, readable = max(self._skip_until, 0), -math.inf, False
+        readable = False
         for time, chunk in self._timeline.place(self._chunks()):
-            if chunk.after_complaint or chunk.damaged:
-                last_trouble = time
-            # A gap alone is a pause in the recording, but FLAC cannot pause.
-            suspicious = previous_end - last_trouble < _SUSPICION_S or self._demuxer.format == "flac"
-            if time > previous_end + JITTER_S / 2 and suspicious:
-                self._report.damaged(previous_end, time)
-                last_trouble = -math.inf
-            previous_end = time + chunk.duration
-            if chunk.damaged:
-                self._report.damaged(time, previous_end)
-                last_trouble = min(last_trouble, time + 1 - _SUSPICION_S)  # a decoder does not read ahead
-            else:
-                readable = True
+            self._report.follow(time, chunk)
+            readable |= not chunk.damaged
             if chunk.frame is not None:
                 yield time, chunk.frame
-        self._check_ending(self._demuxer.complained or self.position - last_trouble < _SUSPICION_S)
+        self._check_ending(self._demuxer.complained or self._report.is_suspicious())
         if self.warnings and not readable:
             raise not_media(self._data, self._name)
 

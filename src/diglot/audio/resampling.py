@@ -37,7 +37,7 @@ class _Run:
 
     def __init__(self, time: float, frame: av.AudioFrame, downmix: bool) -> None:
         self._fifo = av.AudioFifo()
-        self._resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE)
+        self._resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, threads=1)
         self._rate = frame.sample_rate
         self._channels = frame.layout.nb_channels
         self._weights = _dialogue_weights(frame.layout) if downmix else None
