@@ -80,7 +80,11 @@ class _Writer:
                 {"LINGUISTIC_TYPE_ID": name, "TIME_ALIGNABLE": alignable, "CONSTRAINTS": constraint},
             )
         for constraint in filter(None, _TYPES.values()):
-            add(self._root, "CONSTRAINT", {"STEREOTYPE": constraint})
+            add(
+                self._root,
+                "CONSTRAINT",
+                {"STEREOTYPE": constraint, "DESCRIPTION": constraint.replace("_", " ")},
+            )
 
 
 def write(transcript: Transcript, options: WriteOptions) -> bytes:

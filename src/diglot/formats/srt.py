@@ -13,7 +13,7 @@ from diglot.transcript import Transcript
 # SubRip has no escapes. An invisible word joiner keeps players from taking text for a tag, an override or
 # a cue's times, and shows nothing itself.
 _JOINER = "\u2060"
-_BEFORE_JOINER = r"<(?=\S)|<(?= [^<>]*>)|\{(?=\\|\w:)|\\(?=[Nnh])|-(?=>)|(?<=\d:\d\d):(?=\d\d[,.]\d)"
+_BEFORE_JOINER = r"<(?=\S)|<(?= [^<>]*>)|\{(?=\\|\w:)|\\(?=[Nnh])|[-–—](?= ?>)|(?<=\d:\d\d):(?=\d\d[,.]\d)"
 _MARKUP = re.compile(r"</?(?:[ibus]|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
 
 

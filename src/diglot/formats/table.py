@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Final
 
 import msgspec
 
@@ -46,6 +47,7 @@ _QUOTED_QUOTE = r'"(?:[^"\t\n]*"")+[^"\t\n]*"'  # a cell as spreadsheets quote i
 # Cells that a spreadsheet would run or unquote get its mark for text, an apostrophe. So do those that merely
 # look marked, or reading them back would take an apostrophe that belongs to them.
 _NEEDS_MARK = re.compile(rf"""'*(?:["\s]*[-=+@]|{_QUOTED_QUOTE}$)""")
+_NUMBER = re.compile(r"[\d.,:]+")
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,. \xa0\u202f'])\d{3})+(?!\1)[.,]\d+")
 _YES_NO = {"yes": "true", "y": "true", "x": "true", "no": "false", "n": "false"}
 
@@ -117,41 +119,46 @@ def _find_header(source: Source, lines: Sequence[str]) -> tuple[int, str, list[s
     raise source.error(1, "no header row with the columns start and end")
 
 
-def _rows(source: Source) -> Iterator[Row]:
-    text = source.text()
-    lines = io.StringIO(text).readlines()
-    header, separator, columns = _find_header(source, lines)
+def _split(source: Source, lines: Sequence[str], header: int, separator: str) -> list[tuple[int, list[str]]]:
+    """The line and the cells of each row below the header."""
     # Tab-separated files mostly have no quoting, and there a quote mark is text.
-    quoted = (
-        separator != "\t" or '"' in lines[header] or re.search(rf"(?m)(?:^|\t){_QUOTED_QUOTE}(?:\t|$)", text)
-    )
+    bare = separator == "\t" and '"' not in lines[header]
+    quoting: Final = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
     reader = csv.reader(
-        lines[header + 1 :],
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
+        lines[header + 1 :], delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
-    line = header + 2
+    rows, line = [], header + 2
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells[len(columns) :]):
-                raise source.error(
-                    line, f"more cells than the header has; quote text that holds {separator!r}"
-                )
-            if any(cells) and lines[line - 1] != lines[header] and not cells[0].startswith("#"):
-                yield (
-                    line,
-                    {
-                        name: _unmarked(cell)
-                        for name, cell in zip(columns, cells, strict=False)
-                        if name and cell
-                    },
-                )
+            rows.append((line, [cell.strip() for cell in row]))
             line = header + 2 + reader.line_num
     except csv.Error as error:
         raise source.error(line, f"a cell is badly quoted or too long ({error})") from error
+    return _without_spreadsheet_quotes(rows) if bare else rows
+
+
+def _without_spreadsheet_quotes(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Even between tabs, spreadsheets quote each cell with a quote mark, and Excel each with a comma."""
+    with_commas = [cell for _, cells in rows for cell in cells if "," in cell and not _NUMBER.fullmatch(cell)]
+    excel = len(with_commas) > 1 and all(cell[0] == cell[-1] == '"' for cell in with_commas)
+    quoted = re.compile(_QUOTED_QUOTE + ('|"[^"]*,[^"]*"' if excel else ""))
+    return [
+        (line, [cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell for cell in cells])
+        for line, cells in rows
+    ]
+
+
+def _rows(source: Source) -> Iterator[Row]:
+    lines = [line.rstrip(" ") + "\n" for line in source.text().split("\n")]
+    header, separator, columns = _find_header(source, lines)
+    for line, cells in _split(source, lines, header, separator):
+        comment = lines[line - 1].startswith("#") and not any(map(_NUMBER.fullmatch, cells))
+        if not any(cells) or comment or lines[line - 1] == lines[header]:
+            continue
+        if any(cells[len(columns) :]):
+            raise source.error(line, f"more cells than the header has; quote text that holds {separator!r}")
+        named = zip(columns, map(_unmarked, cells), strict=False)
+        yield line, {name: cell for name, cell in named if name and cell}
 
 
 def _unmarked(cell: str) -> str:

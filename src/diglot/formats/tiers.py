@@ -18,7 +18,8 @@ from diglot.transcript import Segment, Transcript, Word
 
 ATTRIBUTES = ("language", "topic", "style", "mismatch")
 _NAMES = {
-    "text": "text default transcript transcription orth orthography ort tx utterance sentence phrase segment",
+    "text": "text default transcript transcription orth orthography ort tx utt ipu "
+    "utterance sentence phrase segment",
     "speech": "speech silence ref turn vad",  # cuts without text
     "words": "word",
     "language": "language lang",
@@ -26,19 +27,20 @@ _NAMES = {
     "topic": "topic",
     "style": "style",
     "mismatch": "mismatch",
-    "other": "phone phoneme syllable syll tone note comment translation ft gloss gesture noise mau kan",
+    "other": "phone phoneme syllable syll note comment translation ft gloss gesture noise",
 }
 _ROLES = {
     name + plural: role for role, names in _NAMES.items() for name in names.split() for plural in ("", "s")
 }
 _ROLE_IN_NAME = (
     re.compile(r"(?P<role>[a-z]+)(?P<lane>\d*)(?:-\w+)?@(?P<speaker>.*)", re.IGNORECASE),
-    re.compile(r"(?P<role>[a-z]+)(?P<lane>\d*)(?:-MAU)?(?P<speaker>)", re.IGNORECASE),
+    re.compile(r"(?P<role>[a-z]+)(?P<lane>\d*)(?P<speaker>)", re.IGNORECASE),
     re.compile(
-        r"(?P<speaker>.*[^ _-])(?: - |[ _-])(?P<role>[a-z]+)(?P<lane>)", re.IGNORECASE
+        r"(?P<speaker>.*[^ _-])(?: - |[_-])(?P<role>[a-z]+)(?P<lane>)", re.IGNORECASE
     ),  # as aligners do
 )
-_SILENCE = {"sil", "sp", "<sil>", "<p:>", "<eps>", "silent"}
+_SILENCE = {"<sil>", "<p:>", "<eps>"}
+_SILENCE_IN = {"words": {"sil", "sp"}, "speech": {"sil", "silent"}}  # elsewhere these may be speech
 
 
 class Interval(NamedTuple):
@@ -59,12 +61,17 @@ class Tier:
     line: int = 0
 
 
+_Roles = dict[str | None, list[Tier]]  # the tiers of one lane
+
+
 def tier_named(name: str) -> Tier:
     """What a tier's name says of it."""
+    if name == "MAU" or name.endswith("-MAU"):  # the tiers of the aligner MAUS
+        return Tier(name, "words" if name == "ORT-MAU" else "other", None, "")
     for pattern in _ROLE_IN_NAME:
         if (parts := pattern.fullmatch(name)) and (role := _ROLES.get(parts["role"].lower())):
             if role == "speaker" and (parts["lane"] or parts["speaker"]):
-                continue  # "speaker2" and "second speaker" are people
+                continue  # "speaker2" and "second_speaker" are people
             return Tier(name, role, parts["speaker"] or None, parts["lane"])
     return Tier(name, None, name or None, "")
 
@@ -120,7 +127,10 @@ class _Track:
 
     def __init__(self, tiers: Sequence[Tier]) -> None:
         self.intervals = sorted(
-            each for tier in tiers for each in tier.intervals if each.label not in ("", *_SILENCE)
+            interval
+            for tier in tiers
+            for interval in tier.intervals
+            if interval.label not in ("", *_SILENCE, *_SILENCE_IN.get(tier.role or "", ()))
         )
         self._starts = [interval.start for interval in self.intervals]
         self._middles = [(interval.start + interval.end) / 2 for interval in self.intervals]
@@ -153,9 +163,8 @@ def _chosen(source: Source, tiers: Sequence[Tier]) -> list[Tier]:
     ]
 
 
-def _cuts(source: Source, roles: dict[str | None, list[Tier]], has_text: bool) -> Iterator[Segment]:
-    """One lane's segments with their text and words."""
-    words, texts = _Track(roles["words"]), roles["text"]
+def _transcribed(source: Source, texts: Sequence[Tier], words: _Track) -> Iterator[Segment]:
+    """One lane's segments of text, with the words that lie within them."""
     if len(filled := [tier for tier in texts if _Track([tier]).intervals]) > 1:
         names = " and ".join(repr(tier.name) for tier in filled[:2])
         raise source.error(
@@ -166,19 +175,19 @@ def _cuts(source: Source, roles: dict[str | None, list[Tier]], has_text: bool) -
             if label not in _SILENCE:
                 inside = (Word(each.start, each.end, each.label) for each in words.within(start, end))
                 yield with_words(Segment(start, end, label, tier.language), inside)
-    if source.tiers:
-        return
-    if not filled:
-        yield from gather_words(Word(each.start, each.end, each.label) for each in words.intervals)
-    spoken = _Track(texts) if filled else words
-    bare = (
-        _Track(roles[role]).intervals
-        for role in (("speech",) if has_text else ("speech", "speaker", "language"))
-    )
-    if not any(tier.intervals for tier in texts) or filled:
-        for start, end, _, _ in next(filter(None, bare), []):
-            if not spoken.within(start, end) and not spoken.most_of(start, end):
-                yield Segment(start, end, "")
+
+
+def _untranscribed(roles: _Roles, cutting_roles: Sequence[str]) -> Iterator[Segment]:
+    """One lane's segments where it has no text: its words if those are all it has, and its bare cuts."""
+    spoken = _Track(roles["text"])
+    if not spoken.intervals:
+        if any(tier.intervals for tier in roles["text"]):
+            return  # ELAN's empty annotations are the cuts already
+        spoken = _Track(roles["words"])
+        yield from gather_words(Word(each.start, each.end, each.label) for each in spoken.intervals)
+    for start, end, _, _ in next(filter(None, (_Track(roles[role]).intervals for role in cutting_roles)), []):
+        if not spoken.within(start, end) and not spoken.most_of(start, end):
+            yield Segment(start, end, "")
 
 
 def _attribute(source: Source, role: str, interval: Interval) -> Any:
@@ -191,23 +200,23 @@ def _attribute(source: Source, role: str, interval: Interval) -> Any:
 
 
 def segments_of(source: Source, tiers: Sequence[Tier]) -> Iterator[Segment]:
-    lanes: dict[tuple[str | None, str], dict[str | None, list[Tier]]] = defaultdict(lambda: defaultdict(list))
+    lanes: dict[tuple[str | None, str], _Roles] = defaultdict(lambda: defaultdict(list))
     tiers = _chosen(source, tiers)
     for tier in tiers:
         lanes[tier.speaker, tier.lane][tier.role].append(tier)
-    has_text = any(tier.intervals for tier in tiers if tier.role in ("text", "words", "speech"))
+    used = {tier.role for tier in tiers if tier.intervals}
+    cutting_roles = ("speech",) if used & {"text", "words", "speech"} else ("speaker", "language")
     # Tiers that belong to nobody's text describe everyone's.
-    shared = [
-        roles
-        for (speaker, _), roles in lanes.items()
-        if speaker is None and not (roles["text"] or roles["words"])
-    ]
-    for (speaker, _), roles in lanes.items():
+    shared = {key: roles for key, roles in lanes.items() if key[0] is None and not roles["text"]}
+    for key, roles in lanes.items():
         tracks = {
-            role: _Track(roles[role] or [tier for common in shared for tier in common[role]])
-            for role in (*ATTRIBUTES, "speaker")
+            role: _Track(roles[role] or [tier for common in shared.values() for tier in common[role]])
+            for role in (*ATTRIBUTES, "speaker", "words")
         }
-        for segment in _cuts(source, roles, has_text):
+        segments = list(_transcribed(source, roles["text"], tracks.pop("words")))
+        if not source.tiers and not (key in shared and "text" in used):
+            segments += _untranscribed(roles, cutting_roles)
+        for segment in segments:
             found = ((role, track.most_of(segment.start, segment.end)) for role, track in tracks.items())
             attributes = {role: _attribute(source, role, interval) for role, interval in found if interval}
-            yield replace(segment, **{"speaker": speaker, **attributes})
+            yield replace(segment, **{"speaker": key[0], **attributes})

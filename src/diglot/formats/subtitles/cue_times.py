@@ -8,7 +8,7 @@ _TIME = r"\d+:[\d:.,]+"
 _TIMES = re.compile(rf"({_TIME})\s*(?:-{{1,3}}|[–—]) ?>\s*({_TIME})(?:\s.*)?")
 # What was meant as such a line. A damaged one must not pass for the previous cue's text.
 LOOKS_LIKE_TIMES = re.compile(
-    r"-?\d\w*:\S+\s*(?:--|[-–—] ?)>|\d+:\d\d:\d\d[,.]\d{3}(?:$|\W+\d+:\d\d:|\s*-+$)"
+    r"[^\s:]*\d:\S+\s*(?:--|[-–—] ?)>|\d+:\d\d:\d\d[,.]\d{3}(?:$|\W+\d+:\d\d:|\s*-+$)"
 )
 
 

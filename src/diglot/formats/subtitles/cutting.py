@@ -34,7 +34,7 @@ class _Text:
         column = position = 0
         for piece in self.pieces:
             self.left.append(column + piece.start - position)
-            column, position = self.left[-1] + width(text[piece.start : piece.end]), piece.end
+            column, position = self.left[-1] + max(1, width(text[piece.start : piece.end])), piece.end
             self.right.append(column)
         # How far a line reaches from each piece, and how far back from each.
         self.reach = [
