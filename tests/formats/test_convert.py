@@ -51,6 +51,12 @@ def test_a_warning_names_the_file(run):
     assert run("show.json a.srt --reading-speed 2").stderr.startswith("warning: a.srt: 3 of 3 cues")
 
 
+def test_an_empty_input_is_not_passed_over_in_silence(run, tmp_path):
+    (tmp_path / "failed.srt").touch()
+
+    assert run("failed.srt out.vtt").stderr == "warning: failed.srt: holds no speech\n"
+
+
 def test_an_input_with_another_extension_and_encoding(run, tmp_path):
     (tmp_path / "cuts.txt").write_bytes("start;end;text\n0;1,5;mañá\n".encode("cp1252"))
 

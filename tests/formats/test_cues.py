@@ -64,6 +64,12 @@ def test_cues_end_with_sentences_and_take_their_words_times():
     ]
 
 
+def test_a_cue_rather_ends_before_a_conjunction_than_saves_a_line():
+    text = "The firm first concentrated on electric vehicles but soon began producing petrol-engined cars."
+
+    assert cues(spoken(0, text, language="en"))[1][2].startswith("but soon")
+
+
 def test_no_cue_stays_up_through_a_long_pause():
     segment = Segment(0, 6, "Well then", words=(Word(0, 1, "Well"), Word(5, 6, "then")))
 

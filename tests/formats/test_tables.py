@@ -37,6 +37,10 @@ def test_a_spreadsheet_s_quoting_is_undone(parsed):
     assert columns(parsed("tsv", 'start\tend\ttext\n0\t1\t"Say ""no"""\n'), "text") == [('Say "no"',)]
 
 
+def test_a_quoted_cell_may_hold_a_tab_or_a_line_break(parsed):
+    assert columns(parsed("tsv", 'start\tend\ttext\n0\t1\t"a\tb\nc"\n'), "text") == [("a\tb\nc",)]
+
+
 def test_excel_s_quoting_of_commas_is_undone(parsed):
     content = 'start\tend\ttext\n0\t1,5\t"a, b"\n2\t3\t"c, d"\n3\t4\te\n'
 

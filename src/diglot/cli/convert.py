@@ -47,4 +47,6 @@ def convert(
         if destination and destination.exists() and destination.samefile(kept):
             raise OptionError(f"{destination}: that would overwrite the input; choose another name")
     transcript = read_transcript(source, source_format, encoding=encoding, tiers=tier or ())
+    if not transcript.segments:
+        write_options.warn(f"{source}: holds no speech")
     emit(transcript, chosen, destination, replace(write_options, audio=audio, name=source.stem))

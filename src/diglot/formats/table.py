@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Final
 
 import msgspec
 
+from diglot.errors import FormatError
 from diglot.formats.characters import clean_lines
 from diglot.formats.options import WriteOptions
 from diglot.formats.source import Source, parse_language
@@ -51,6 +53,7 @@ _NUMBER = re.compile(r"[\d.,:]+")
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,. \xa0\u202f'])\d{3})+(?!\1)[.,]\d+")
 _YES_NO = {"yes": "true", "y": "true", "x": "true", "no": "false", "n": "false"}
 
+_Cells = tuple[int, list[str]]  # a row's line, and its cells in order
 Row = tuple[int, dict[str, str]]  # its line, and its cells by column
 
 
@@ -119,25 +122,39 @@ def _find_header(source: Source, lines: Sequence[str]) -> tuple[int, str, list[s
     raise source.error(1, "no header row with the columns start and end")
 
 
-def _split(source: Source, lines: Sequence[str], header: int, separator: str) -> list[tuple[int, list[str]]]:
-    """The line and the cells of each row below the header."""
-    # Tab-separated files mostly have no quoting, and there a quote mark is text.
-    bare = separator == "\t" and '"' not in lines[header]
-    quoting: Final = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+def _split(
+    source: Source, lines: Sequence[str], header: int, separator: str, *, quoted: bool
+) -> list[_Cells]:
+    """The line and the cells of each row below the header that holds anything."""
+    quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines[header + 1 :], delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
     rows, line = [], header + 2
     try:
         for row in reader:
-            rows.append((line, [cell.strip() for cell in row]))
+            if any(cells := [cell.strip() for cell in row]):
+                rows.append((line, cells))
             line = header + 2 + reader.line_num
     except csv.Error as error:
         raise source.error(line, f"a cell is badly quoted or too long ({error})") from error
-    return _without_spreadsheet_quotes(rows) if bare else rows
+    return rows
 
 
-def _without_spreadsheet_quotes(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+def _split_at_tabs(source: Source, lines: Sequence[str], header: int) -> list[_Cells]:
+    """Such files mostly have no quoting, so a quote mark is text, unless only quoting makes the rows even."""
+
+    def are_even(rows: list[_Cells]) -> bool:
+        return all(len(cells) == lines[header].count("\t") + 1 for _, cells in rows)
+
+    bare = _split(source, lines, header, "\t", quoted=False)
+    with suppress(FormatError):
+        if not are_even(bare) and are_even(quoted := _split(source, lines, header, "\t", quoted=True)):
+            return quoted
+    return _without_spreadsheet_quotes(bare)
+
+
+def _without_spreadsheet_quotes(rows: list[_Cells]) -> list[_Cells]:
     """Even between tabs, spreadsheets quote each cell with a quote mark, and Excel each with a comma."""
     with_commas = [cell for _, cells in rows for cell in cells if "," in cell and not _NUMBER.fullmatch(cell)]
     excel = len(with_commas) > 1 and all(cell[0] == cell[-1] == '"' for cell in with_commas)
@@ -151,9 +168,13 @@ def _without_spreadsheet_quotes(rows: list[tuple[int, list[str]]]) -> list[tuple
 def _rows(source: Source) -> Iterator[Row]:
     lines = [line.rstrip(" ") + "\n" for line in source.text().split("\n")]
     header, separator, columns = _find_header(source, lines)
-    for line, cells in _split(source, lines, header, separator):
+    if separator == "\t" and '"' not in lines[header]:
+        rows = _split_at_tabs(source, lines, header)
+    else:
+        rows = _split(source, lines, header, separator, quoted=True)
+    for line, cells in rows:
         comment = lines[line - 1].startswith("#") and not any(map(_NUMBER.fullmatch, cells))
-        if not any(cells) or comment or lines[line - 1] == lines[header]:
+        if comment or lines[line - 1] == lines[header]:
             continue
         if any(cells[len(columns) :]):
             raise source.error(line, f"more cells than the header has; quote text that holds {separator!r}")

@@ -12,7 +12,7 @@ from diglot.formats.characters import UNSPACED
 from diglot.formats.subtitles.function_words import ABBREVIATIONS, function_words
 
 # Costs, from the best break to the worst.
-SENTENCE, CLAUSE, BEFORE_CONJUNCTION, BEFORE_PHRASE, PLAIN, IN_PHRASE, IN_WORD = 0, 2, 4, 6, 9, 18, 30
+SENTENCE, CLAUSE, BEFORE_CONJUNCTION, BEFORE_PHRASE, PLAIN, IN_PHRASE, IN_WORD = 0, 2, 4, 7, 11, 30, 60
 
 # Unicode's line-breaking classes that may not start a line (closing marks, small kana) or end one.
 _NO_START = regex.compile(
@@ -90,16 +90,20 @@ def _cost(before: str, after: str, language: str) -> int:
     if mark == "." and (word[:-1] in ABBREVIATIONS or (len(word) == 2 and before[0].isupper())):
         return IN_PHRASE
     if mark and mark in ".?!…。？！؟।။។":
-        return CLAUSE if after[0].islower() else SENTENCE
+        if after[0].islower():
+            return PLAIN if "." in word.strip(".") else CLAUSE  # "Ph.D. from" goes on
+        return SENTENCE
     if (mark and mark in ",;:–—，、；：،؛") or after[0] in "¿¡(«“（「":
         return CLAUSE
     conjunctions, leaders = function_words(language)
     if word in leaders or word in conjunctions or word[-1:].isdigit() or before in ("-", "–"):
         return IN_PHRASE
+    if after[0] in "的了们們":  # Chinese particles lean on what precedes them
+        return IN_PHRASE
     if following in conjunctions:
         return BEFORE_CONJUNCTION
     if before[0].isupper() and after[0].isupper():
-        return (PLAIN + IN_PHRASE) // 2  # probably one name
+        return IN_PHRASE  # probably one name
     return BEFORE_PHRASE if following in leaders else PLAIN
 
 

@@ -14,7 +14,7 @@ from diglot.transcript import Segment
 
 # Costs, on the scale of those of the breaks.
 _CUE = 7.0
-_LINE_BREAK_SHARE = 0.6  # a poor break hurts less between two lines than between two cues
+_LINE_BREAK_SHARE = 0.35  # a poor break hurts less between two lines than between two cues
 _UNEVEN_LINES = 12.0  # times the square of the share of each line that is empty
 _EMPTY_CUE = 4.0  # likewise, for a cue
 _BRIEF_PER_S = 20.0

@@ -21,7 +21,7 @@ _WORDS = {
     "en": (
         "and or but because that which who whose when while where if although unless whether nor",
         "the a an of to in on at by for from with without into about over under between through my your his "
-        "its our their i he she we they very",
+        "its our their i he she we they very inside near during after before against among across towards",
     ),
     "es": (
         "y e o u pero porque que si cuando mientras donde como aunque sino ni pues",
