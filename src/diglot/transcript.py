@@ -58,6 +58,7 @@ class Segment:
     fidelity: Literal["high", "medium", "low"] | None = None
     background: str | None = None  # what sounds behind the speech, such as "music"
     events: tuple[Event, ...] = ()
+    italics: tuple[tuple[int, int], ...] = ()  # a subtitler's, as slices of the text
 
     def __post_init__(self) -> None:
         _check_span(self.start, self.end)

@@ -85,6 +85,12 @@ def test_a_cue_is_lengthened_into_the_silence_after_it_then_before_it():
     assert cues(fast, duration=6.2)[0][:2] == (4.5, 6.2)
 
 
+def test_the_longest_duration_is_rounded_down_to_frames():
+    ((start, end, _),) = cues(Segment(1.001, 2, "x" * 40), reading_speed=2, frame_rate=NTSC)
+
+    assert (start, end) == (1.001, 7.975)  # 209 frames
+
+
 def test_cues_that_cannot_be_read_in_time_are_reported_and_keep_their_text():
     warnings = []
     rushed = transcript_of(Segment(0, 1, "x" * 40, speaker="A"), Segment(1, 3, "Yes.", speaker="B"))

@@ -24,7 +24,7 @@ def test_a_version_1_file_opens_whole():
     conditions = True, "2", "planned", "studio", "high", "music", (Event(3, "breath", "lexical", "next"),)
 
     assert read_transcript(VERSION_1) == Transcript(
-        (Segment(1.0, 2.0, "Bos días.", "gl", 0.97, "Uxía", "tempo", words, *conditions),),
+        (Segment(1.0, 2.0, "Bos días.", "gl", 0.97, "Uxía", "tempo", words, *conditions, ((0, 3),)),),
         *(
             "news.wav",
             12.5,

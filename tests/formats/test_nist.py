@@ -66,6 +66,14 @@ def test_a_corrected_word_wins_over_the_comment(parsed, name):
     assert parsed(name, corrected).segments[2].text == "Moi mal grazas"
 
 
+def test_people_who_say_the_same_words_at_once_keep_their_own(saved):
+    both = transcript_of(
+        spoken(0, "Well, no, yes.", 2, speaker="A"), spoken(1, "No, no, well!", 0.4, speaker="B")
+    )
+
+    assert columns(read_transcript(saved(both, "ctm")), "words") == columns(both, "words")
+
+
 def test_an_stm_from_elsewhere(parsed):
     read = parsed(
         "stm",

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from formats.samples import HOSTILE, SHOW, columns, short_texts, spoken, transcript_of, transcripts
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from diglot.errors import FormatError, OptionError
@@ -61,6 +61,7 @@ def test_overlapping_and_instant_segments_lose_no_character(saved, name, transcr
 @given(
     text=st.text(st.characters() | st.sampled_from("\0\r\n\t\x0b\x85\u2028\ufeff\uffff\ud800"), max_size=20)
 )
+@example(text="\ud800\0")
 def test_control_characters_cannot_break_a_file(saved, name, text):
     odd = Segment(1.0, 5.0, f"a{text}z", speaker=f"a{text}", topic=f"a{text}")
 

@@ -81,6 +81,17 @@ def test_a_subtitler_s_srt_becomes_the_same_webvtt(parsed, saved):
     )
 
 
+def test_italics_survive_every_subtitle_format_and_new_lines(parsed, saved):
+    read = parsed("srt", "1\n00:00:01,000 --> 00:00:05,000\nShe read <i>War\nand Peace</i>, twice.\n")
+    for name in ("vtt", "ttml", "json"):
+        read = read_transcript(saved(read, name))
+
+    narrow = saved(read, "srt", WriteOptions(SubtitleOptions(line_length=12, max_lines=1))).read_text()
+
+    assert "She read <i>War\nand Peace</i>, twice." in saved(read, "srt").read_text()
+    assert narrow.splitlines()[2::4] == ["She read <i>War</i>", "<i>and Peace</i>,", "twice."]
+
+
 def test_srt_as_found_in_the_wild(parsed):
     content = (
         "My film\n\n7\n0:00:01.5 --> 0:00:02,25 X1:10 X2:20\n{\\an8}<I>One</I> <font color=red>two</font>\n"

@@ -11,6 +11,7 @@ from diglot.formats import read_transcript, render
 from diglot.transcript import Event, Section, Segment, Speaker
 
 DTD = Path("/etc/transcriber/trans-14.dtd")  # from Debian's transcriber package
+PROGRAM = Path("/usr/share/tcltk/transcriber/tcl/Main.tcl")
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,21 @@ def test_real_files_survive_a_trip_through_json(corpus, saved, check, name):
 @given(transcripts(overlapping=True))
 def test_what_is_written_is_valid(check, transcript):
     check(render(replace(transcript, sections=(Section(1.0, 4.0, "filler", "x"),)), "trs"))
+
+
+def test_transcriber_itself_opens_ours(check, saved, tool, tmp_path, monkeypatch):
+    galician = [
+        each for each in SHOW.segments if each.language == "gl"
+    ]  # its export leaves out foreign speech
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    tool("tclsh", PROGRAM, "-convertto", "stm", saved(transcript_of(*galician), "trs"))
+
+    exported = read_transcript(tmp_path / "show.stm", encoding="latin1")
+    assert columns(exported, "start", "end", "text") == [
+        (each.start, each.end, each.text) for each in galician
+    ]
 
 
 def test_latin_1_is_used_if_it_can_be():

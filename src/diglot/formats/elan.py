@@ -93,10 +93,10 @@ def write(transcript: Transcript, options: WriteOptions) -> bytes:
         "ANNOTATION_DOCUMENT", {"AUTHOR": "", "DATE": now, "FORMAT": "2.8", "VERSION": "2.8", **_SCHEMA}
     )
     header = add(root, "HEADER", {"MEDIA_FILE": "", "TIME_UNITS": "milliseconds"})
-    if transcript.audio and (audio := Path(transcript.audio)).suffix:
+    if transcript.audio and (audio := Path(transcript.audio.encode(errors="replace").decode())).suffix:
         media: dict[str, str | None] = {
             "MEDIA_URL": audio.absolute().as_uri(),
-            "RELATIVE_MEDIA_URL": f"./{quote(audio.name, errors='surrogateescape')}",
+            "RELATIVE_MEDIA_URL": f"./{quote(audio.name)}",
             "MIME_TYPE": mimetypes.guess_type(audio.name)[0] or "unknown",
         }
         add(header, "MEDIA_DESCRIPTOR", media)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from diglot.formats.characters import clean_lines
+from diglot.formats.italics import slanted, slants_of
 from diglot.transcript import Segment
 
 
@@ -16,6 +17,7 @@ class Run:
     speaker: str | None = None
     language: str | None = None
     mismatch: bool = False
+    italic: bool = False
 
 
 def _merged(runs: Iterable[Run]) -> list[Run]:
@@ -29,7 +31,7 @@ def _merged(runs: Iterable[Run]) -> list[Run]:
     owner, owned = worded[0], []
     for run in runs:
         owner = run if any(map(str.isalnum, run.text)) else owner
-        owned.append((replace(owner, text=""), run.text))
+        owned.append((replace(owner, text="", italic=False), run.text))
     return [
         replace(owner, text="".join(text for _, text in group))
         for owner, group in groupby(owned, key=lambda pair: pair[0])
@@ -54,6 +56,7 @@ def cue_segments(start: float, end: float, runs: Iterable[Run]) -> list[Segment]
     """A segment for each voice and language. A word borrowed in mid-sentence does not cut a cue in three."""
     if end < start:
         raise ValueError(f"the cue ends at {end:g} s, before it starts at {start:g} s")
+    runs = list(runs)
     merged = _merged(runs)
     for index in range(1, len(merged) - 1):
         before, run, after = merged[index - 1 : index + 2]
@@ -61,7 +64,10 @@ def cue_segments(start: float, end: float, runs: Iterable[Run]) -> list[Segment]
             merged[index] = replace(run, language=before.language)
     merged = _merged(merged)
     texts = ["\n".join(clean_lines(run.text)) for run in merged]
-    return [
+    segments = [
         Segment(*span, text, run.language, speaker=run.speaker, mismatch=run.mismatch)
         for run, text, span in zip(merged, texts, share_time(start, end, texts), strict=True)
-    ] or [Segment(start, end, "")]
+    ]
+    if any(run.italic for run in runs):
+        segments = slanted(segments, slants_of((run.text, run.italic) for run in runs))
+    return segments or [Segment(start, end, "")]

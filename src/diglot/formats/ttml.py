@@ -9,6 +9,7 @@ from fractions import Fraction
 from lxml import etree
 
 from diglot.formats.characters import one_line
+from diglot.formats.italics import styled_pieces
 from diglot.formats.options import WriteOptions
 from diglot.formats.runs import Run, cue_segments
 from diglot.formats.source import Source, parse_language
@@ -56,11 +57,18 @@ def write(transcript: Transcript, options: WriteOptions) -> bytes:
             f"{_TTM}agent": agents.get(cue.speaker or ""),
             f"{_TTM}role": _MISMATCH if cue.mismatch else None,
         }
-        span = etree.SubElement(add(division, f"{_TT}p", attributes), f"{_TT}span", style="cue")
-        span.text, *more = cue.text.split("\n")
-        for line in more:
-            etree.SubElement(span, f"{_TT}br").tail = line
+        _add_text(add(division, f"{_TT}p", attributes), cue)
     return serialised(root)
+
+
+def _add_text(paragraph: Element, cue: Segment) -> None:
+    for text, italic in styled_pieces(cue):
+        if text:
+            slant = {f"{_TTS}fontStyle": "italic"} if italic else {}
+            span = etree.SubElement(paragraph, f"{_TT}span", {"style": "cue", **slant})
+            span.text, *more = text.split("\n")
+            for line in more:
+                etree.SubElement(span, f"{_TT}br").tail = line
 
 
 def _add_head(root: Element, cues: Sequence[Segment]) -> dict[str, str]:
@@ -103,6 +111,8 @@ class _Reader:
             _attributes(agent).get("id"): one_line(agent.findtext("{*}name") or "")
             for agent in root.iter("{*}agent")
         }
+        styles = map(_attributes, root.iter("{*}style"))
+        self._slants = {style.get("id"): style["fontStyle"] for style in styles if "fontStyle" in style}
         parameters = _attributes(root)
         # With the SMPTE time base, a time is a frame's label; otherwise its frames are parts of a second.
         self._labels = parameters.get("timeBase") == "smpte"
@@ -141,6 +151,8 @@ class _Reader:
         if given.get("agent", "").strip():
             agent = given["agent"].split()[0]
             run = replace(run, speaker=self._agents.get(agent) or agent)
+        for slant in (*map(self._slants.get, given.get("style", "").split()), given.get("fontStyle")):
+            run = replace(run, italic=slant != "normal") if slant else run
         if _MISMATCH in given.get("role", "").split():
             run = replace(run, mismatch=True)
         if outer.end is not None and outer.end > start:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from diglot.formats.characters import one_line
+from diglot.formats.italics import styled_pieces
 from diglot.formats.options import WriteOptions
 from diglot.formats.runs import Run, cue_segments
 from diglot.formats.source import Source, parse_language
@@ -27,7 +28,8 @@ def write(transcript: Transcript, options: WriteOptions) -> str:
 
 
 def _payload(cue: Segment) -> str:
-    text = html.escape(cue.text, quote=False)
+    pieces = ((html.escape(text, quote=False), italic) for text, italic in styled_pieces(cue))
+    text = "".join(f"<i>{text}</i>" if italic else text for text, italic in pieces)
     if cue.mismatch:
         text = f"<c.mismatch>{text}</c>"
     for tag, annotation in (("lang", cue.language), ("v", cue.speaker)):
@@ -91,6 +93,8 @@ def _runs(payload: str, language: str | None) -> Iterator[Run]:
             open_tags.append((name, replace(style, speaker=one_line(html.unescape(annotation)) or None)))
         elif name == "lang":
             open_tags.append((name, replace(style, language=parse_language(annotation))))
+        elif name == "i":
+            open_tags.append((name, replace(style, italic=True)))
         elif name.isalpha():
             open_tags.append(
                 (name, replace(style, mismatch=style.mismatch or "mismatch" in classes.split(".")))

@@ -1,5 +1,6 @@
 """CTM: a line for each word, the hypothesis of sclite."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,11 +28,15 @@ def _tokens(segment: Segment) -> Iterator[Word]:
 
 def write(transcript: Transcript, options: WriteOptions) -> str:
     recording = nist.recording_field(transcript, options)
-    rows = []
-    for segment in map(on_one_line, transcript.segments):
-        channel = nist.channel_field(segment)
-        rows.append((channel, milliseconds(segment.start), nist.note(segment)))
-        for word in _tokens(segment):
+    rows, latest = [], 0.0
+    following = [*(segment.start for segment in transcript.segments), math.inf][1:]
+    for segment, next_start in zip(map(on_one_line, transcript.segments), following, strict=False):
+        channel, words = nist.channel_field(segment), list(_tokens(segment))
+        # The lines of people who talk at once are interleaved, so their comments say which words are whose.
+        overlaps = segment.start < latest or next_start < segment.end
+        latest = max(latest, segment.end)
+        rows.append((channel, milliseconds(segment.start), nist.note(segment, words if overlaps else ())))
+        for word in words:
             confidence = "" if word.confidence is None else f" {word.confidence:.4f}"
             line = f"{recording} {channel} {nist.span_fields(word.start, word.end)} {word.text}{confidence}\n"
             rows.append((channel, milliseconds(word.start), line))
@@ -69,7 +74,9 @@ def _restored(notes: Iterable[Segment], words: Sequence[Word]) -> tuple[list[Seg
     for note in notes:
         wanted, found = nist.tokens(note.text), list[int]()
         for index in range(bisect_left(starts, note.start), bisect_left(starts, note.end + 0.0005)):
-            if index not in taken and wanted[len(found) : len(found) + 1] == [words[index].text]:
+            if index in taken or wanted[len(found) : len(found) + 1] != [words[index].text]:
+                continue
+            if all(abs(own.start - starts[index]) < 0.001 for own in note.words[len(found) : len(found) + 1]):
                 found.append(index)
         if len(found) == len(wanted):
             taken.update(found)

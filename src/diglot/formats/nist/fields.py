@@ -16,7 +16,7 @@ from diglot.formats.selection import recording_name
 from diglot.formats.source import Source
 from diglot.formats.timecode import LATEST_S, milliseconds
 from diglot.formats.words import IDEOGRAPHS
-from diglot.transcript import Segment, Transcript
+from diglot.transcript import Segment, Transcript, Word
 
 NO_SPEAKER = "unknown"
 SILENCE = {"<sil>", "<eps>", "!sil", "@"}
@@ -66,7 +66,7 @@ def span_fields(start: float, end: float) -> str:
     return f"{milliseconds(start) / 1000:.3f} {(milliseconds(end) - milliseconds(start)) / 1000:.3f}"
 
 
-def note(segment: Segment) -> str:
+def note(segment: Segment, words: Iterable[Word] = ()) -> str:
     """A comment that keeps what the fields cannot hold, such as punctuation. Other tools pass over it."""
     members: dict[str, object] = {
         "start": milliseconds(segment.start) / 1000,
@@ -78,6 +78,8 @@ def note(segment: Segment) -> str:
         if (value := getattr(segment, name))
     }
     members["text"] = one_line(segment.text)
+    if listed := [{"start": each.start, "end": each.end, "text": each.text} for each in words]:
+        members["words"] = listed
     return _NOTE + re.sub("[\x85\u2028\u2029]", " ", json.dumps(members, ensure_ascii=False)) + "\n"
 
 

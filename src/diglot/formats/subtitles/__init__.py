@@ -1,5 +1,6 @@
 """Laying speech out as subtitle cues. A cue is a segment whose text has its line breaks."""
 
+from diglot.formats.italics import carried_over
 from diglot.formats.options import WriteOptions
 from diglot.formats.selection import in_language, shifted
 from diglot.formats.subtitles.cutting import cut, fit, join_brief_cues
@@ -12,7 +13,8 @@ def lay_out(transcript: Transcript, options: WriteOptions) -> tuple[Segment, ...
     limits = options.subtitles
     pieces = fit if transcript.laid_out else cut
     cues = sorted(
-        (cue for each in transcript.segments for cue in pieces(each, limits)), key=lambda cue: cue.start
+        (cue for each in transcript.segments for cue in carried_over([each], pieces(each, limits))),
+        key=lambda cue: cue.start,
     )
     if transcript.segments and not cues:
         options.warn("there are no subtitles, since the transcript has cuts but no text")

@@ -12,7 +12,7 @@ from diglot.formats.characters import UNSPACED
 from diglot.formats.subtitles.function_words import ABBREVIATIONS, function_words
 
 # Costs, from the best break to the worst.
-SENTENCE, CLAUSE, BEFORE_CONJUNCTION, BEFORE_PHRASE, PLAIN, IN_PHRASE, IN_WORD = 0, 2, 4, 7, 11, 30, 60
+SENTENCE, CLAUSE, BEFORE_CONJUNCTION, BEFORE_PHRASE, PLAIN, IN_PHRASE, IN_WORD = 0, 2, 4, 7, 11, 50, 100
 
 # Unicode's line-breaking classes that may not start a line (closing marks, small kana) or end one.
 _NO_START = regex.compile(
@@ -103,7 +103,7 @@ def _cost(before: str, after: str, language: str) -> int:
     if following in conjunctions:
         return BEFORE_CONJUNCTION
     if before[0].isupper() and after[0].isupper():
-        return IN_PHRASE  # probably one name
+        return IN_PHRASE - 1  # probably one name
     return BEFORE_PHRASE if following in leaders else PLAIN
 
 

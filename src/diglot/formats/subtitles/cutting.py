@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from diglot.formats.characters import clean_lines, join_words
+from diglot.formats.italics import carried_over
 from diglot.formats.options import SubtitleOptions
 from diglot.formats.subtitles.breaks import PLAIN, pieces_of, width
 from diglot.formats.subtitles.timing import time_to_read
@@ -17,8 +18,8 @@ _CUE = 7.0
 _LINE_BREAK_SHARE = 0.35  # a poor break hurts less between two lines than between two cues
 _UNEVEN_LINES = 12.0  # times the square of the share of each line that is empty
 _EMPTY_CUE = 4.0  # likewise, for a cue
-_BRIEF_PER_S = 20.0
-_SILENCE_SHOWN = 30.0  # for a pause inside a cue
+_BRIEF_PER_S = 40.0
+_SILENCE_SHOWN = 60.0  # for a pause inside a cue
 _PAUSE_S, _SILENCE_S = 0.3, 1.5
 _JOIN_WITHIN_S = 0.5
 
@@ -141,7 +142,9 @@ def _joined(first: Segment, second: Segment, limits: SubtitleOptions) -> Segment
     ):
         return None
     text = _as_one_cue(join_words(clean_lines(f"{first.text}\n{second.text}")), first.language, limits)
-    return replace(first, end=max(first.end, second.end), text=text) if text else None
+    if text is None:
+        return None
+    return carried_over([first, second], [replace(first, end=max(first.end, second.end), text=text)])[0]
 
 
 def join_brief_cues(cues: Iterable[Segment], limits: SubtitleOptions) -> list[Segment]:

@@ -15,8 +15,7 @@ _CROSSTALK_S = 0.3  # speakers who overlap for longer are on screen together
 
 
 def time_to_read(cue: Segment, limits: SubtitleOptions) -> float:
-    needed = max(limits.min_duration_s, width(cue.text.replace("\n", " ")) / limits.reading_speed)
-    return min(needed, limits.max_duration_s)
+    return max(limits.min_duration_s, width(cue.text.replace("\n", " ")) / limits.reading_speed)
 
 
 class _Ticks:
@@ -65,7 +64,7 @@ def _time_lane(lane: Sequence[Segment], limits: SubtitleOptions, duration_s: flo
     timed, earliest = [], 0
     for cue, limit in zip(lane, [*(ticks.nearest(each.start) - gap for each in lane[1:]), last], strict=True):
         spoken = ticks.nearest(cue.start)
-        needed = ticks.at_least(time_to_read(cue, limits))
+        needed = min(ticks.at_least(time_to_read(cue, limits)), longest)
         start = max(spoken, earliest)
         end = int(min(max(ticks.nearest(cue.end), start + needed), start + longest, limit))
         start = max(min(start, end - needed), spoken - lead_in, earliest)
@@ -88,5 +87,5 @@ def report_haste(cues: Sequence[Segment], options: WriteOptions) -> None:
         options.warn(
             f"{len(hasty)} of {len(cues)} cues are too brief to read at {options.subtitles.reading_speed:g} "
             f"characters a second, the first at {clock_time(max(0, hasty[0].start + options.offset_s))}; "
-            "the speech leaves them no more time"
+            "no more time can be found for them"
         )
