@@ -68,8 +68,10 @@ def fastest(*tasks: Callable[[], object], rounds: int) -> list[float]:
     return best
 
 
-def run(*command: object) -> None:
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+def run(folder: Path, *command: object) -> None:
+    # An installed package has its bytecode, whatever the settings of this shell.
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    subprocess.run(list(map(str, command)), check=True, capture_output=True, env=settings)
 
 
 def speed(folder: Path) -> None:
@@ -79,10 +81,12 @@ def speed(folder: Path) -> None:
     text = Text.read(plain)
     print(f"Training a Kneser-Ney trigram on {len(text.sequences.symbols):,} words, from text to ARPA file")
     times = fastest(
-        lambda: run(TLM, f"-tr={marked}", "-n=3", "-lm=ikn", "-ps=no", f"-o={folder / 'irstlm.arpa'}"),
+        lambda: run(
+            folder, TLM, f"-tr={marked}", "-n=3", "-lm=ikn", "-ps=no", f"-o={folder / 'irstlm.arpa'}"
+        ),
         lambda: ngram.save(WordModel.train(Text.read(plain)), arpa),
-        lambda: run(*LM_COMMAND, "train", plain, "-o", arpa),
-        rounds=3,
+        lambda: run(folder, *LM_COMMAND, "train", plain, "-o", arpa),
+        rounds=4,
     )
     for name, seconds in zip(("IRSTLM's tlm", "diglot.ngram", "diglot lm train"), times, strict=True):
         print(f"  {name:<24}{seconds:6.2f} s{times[0] / seconds:6.1f}×")
@@ -119,10 +123,14 @@ def scoring(folder: Path, training: list[str], held_back: list[str]) -> None:
     scores = [score for line in held_back for score, _, _ in theirs.full_scores(line)]
     difference = np.abs(ours.model.event_log_probs(numbered) / np.log(10) - scores).max()
     print(f"  largest difference in a word's log10 probability: {difference:.1e}")
-    stepping(ours.model, numbered.events()[:20_000])
+    stepping("one model", ours.model, numbered.events()[:10_000])
+    parts = [
+        WordModel.train(Text.of(training[part::3]), vocabulary=ours.vocabulary).model for part in range(3)
+    ]
+    stepping("three models, unmerged", ngram.Mixture(parts), numbered.events()[:10_000])
 
 
-def stepping(model: ngram.BackoffModel, symbols: np.ndarray) -> None:
+def stepping(name: str, model: ngram.BackoffModel | ngram.Mixture, symbols: np.ndarray) -> None:
     candidates = np.random.default_rng(0).choice(symbols, (len(symbols), 12))
     states = [model.start()]
     for symbol in symbols[:-1].tolist():
@@ -133,7 +141,7 @@ def stepping(model: ngram.BackoffModel, symbols: np.ndarray) -> None:
         rounds=3,
     )
     one, dozen = (seconds / len(symbols) * 1e6 for seconds in times)
-    print(f"  one step: {one:.1f} µs; twelve candidates at once: {dozen:.1f} µs")
+    print(f"  {name}: one step {one:.1f} µs, twelve candidates at once {dozen:.1f} µs")
 
 
 def enlarged(lines: list[str], times: int) -> list[str]:
@@ -142,23 +150,26 @@ def enlarged(lines: list[str], times: int) -> list[str]:
 
 
 def scaling(folder: Path) -> None:
+    def build() -> int:
+        model = WordModel.train(Text.read(folder / "large.txt"))
+        ngram.save(model, folder / "large.arpa")
+        return sum(model.model.sizes)
+
     print("Training from text to ARPA file, as the text grows")
-    ngram.save(WordModel.train(Text.of(["load the compiled code"])), folder / "large.arpa")
     for times in (1, 10):
-        path = write(folder / "large.txt", enlarged(galician(), times))
-        sizes = []
-
-        def build(path: Path = path, sizes: list[int] = sizes) -> None:
-            model = WordModel.train(Text.read(path))
-            ngram.save(model, folder / "large.arpa")
-            sizes.append(sum(model.model.sizes))
-
-        (seconds,) = fastest(build, rounds=2)
+        write(folder / "large.txt", enlarged(galician(), times))
+        if times == 1:
+            build()  # loads the compiled code
         tracemalloc.start()
-        build()
+        size = build()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(f"  {times:>2}×{sizes[0]:>12,} n-grams{seconds:7.2f} s{peak / 2**20:7,.0f} MB at the peak")
+        before = os.times()
+        build()
+        user, system = (after - start for after, start in zip(os.times()[:2], before[:2], strict=True))
+        print(
+            f"  {times:>2}×{size:>12,} n-grams{user:6.2f} s user{system:6.2f} s system{peak / 2**20:7,.0f} MB"
+        )
 
 
 def held_back(sources: list[str], part: int) -> list[str]:

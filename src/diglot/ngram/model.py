@@ -64,7 +64,7 @@ class BackoffModel:
         """The symbol's log-probability, and the state after it."""
         if not 0 <= symbol < self._width:
             raise self._outside()
-        result: tuple[float, int] = kernels().step(*self._tables, int(state), int(symbol))
+        result: tuple[float, int] = kernels().step(self._tables, int(state), int(symbol))
         return result
 
     def advance_many(self, state: int | Integers, symbols: ArrayLike) -> tuple[Floats, list[int]]:
@@ -77,7 +77,7 @@ class BackoffModel:
         states, candidates = np.array(state, np.int64, ndmin=1), np.array(symbols, np.int64, ndmin=1)
         if len(states) not in (1, len(candidates)):
             raise OptionError(f"{len(states)} states cannot be paired with {len(candidates)} symbols")
-        scores, after, valid = kernels().step_each(*self._tables, states, candidates, self._width)
+        scores, after, valid = kernels().step_each(self._tables, states, candidates, self._width)
         if not valid:
             raise self._outside()
         return scores, after
@@ -92,8 +92,7 @@ class BackoffModel:
             raise OptionError(
                 f"the model has {self.alphabet.size:,} symbols and the sequences {sequences.alphabet.size:,}"
             )
-        tables = self.trie.keys, self.trie.slots, self.log_probs, self.log_backoffs
-        scores: Floats = kernels().walk(*tables, self.order, sequences.events(), self.alphabet.end)
+        scores: Floats = kernels().walk(self._tables, self.order, sequences.events(), self.alphabet.end)
         return scores
 
     def score(self, sequences: Sequences) -> Floats:

@@ -41,10 +41,12 @@ def _content(path: Path) -> bytes:
         if os.fstat(file.fileno()).st_size > LARGEST_FILE_BYTES:
             raise too_large
         stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == _GZIP_MAGIC else file
+        data = bytearray()
         try:
-            data = stream.read(LARGEST_FILE_BYTES + 1)
+            while len(data) <= LARGEST_FILE_BYTES and (piece := stream.read(2**20)):
+                data += piece
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise FormatError(f"{path}: the gzip data is cut short or damaged; fetch it again") from error
     if len(data) > LARGEST_FILE_BYTES:
         raise too_large
-    return data
+    return bytes(data)

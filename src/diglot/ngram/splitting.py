@@ -9,7 +9,7 @@ import numpy as np
 
 from diglot.ngram.arrays import Bytes, Integers, frozen, offsets_of
 
-_PIECE_BYTES = 2**17  # the work on one piece stays in the processor's cache
+_PIECE_BYTES = 2**16  # the work on one piece stays in the processor's cache
 
 
 @cache

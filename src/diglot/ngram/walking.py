@@ -6,6 +6,9 @@ from diglot.ngram.arrays import Floats, Integers
 from diglot.ngram.compiled import inlined, kernel
 from diglot.ngram.trie import MAX_ORDER, ROOT, SYMBOL_BITS, SYMBOL_MASK
 
+# The trie's keys, slots and suffixes; the log-probabilities and back-offs; the first node of the top order.
+Tables = tuple[Integers, Integers, Integers, Floats, Floats, int]
+
 _BLOCK = 1024
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio
 
@@ -57,16 +60,8 @@ def link(keys: Integers, slots: Integers, first_bigram: int) -> Integers:
 
 
 @inlined
-def _step(
-    keys: Integers,
-    slots: Integers,
-    suffixes: Integers,
-    log_probs: Floats,
-    log_backoffs: Floats,
-    first_longest: int,
-    state: int,
-    symbol: int,
-) -> tuple[float, int]:
+def _step(tables: Tables, state: int, symbol: int) -> tuple[float, int]:
+    keys, slots, suffixes, log_probs, log_backoffs, first_longest = tables
     node, total = symbol + 1, 0.0
     for _ in range(MAX_ORDER):
         if state == ROOT:
@@ -81,30 +76,13 @@ def _step(
 
 
 @kernel
-def step(
-    keys: Integers,
-    slots: Integers,
-    suffixes: Integers,
-    log_probs: Floats,
-    log_backoffs: Floats,
-    first_longest: int,
-    state: int,
-    symbol: int,
-) -> tuple[float, int]:
-    return _step(keys, slots, suffixes, log_probs, log_backoffs, first_longest, state, symbol)
+def step(tables: Tables, state: int, symbol: int) -> tuple[float, int]:
+    return _step(tables, state, symbol)
 
 
 @kernel
 def step_each(
-    keys: Integers,
-    slots: Integers,
-    suffixes: Integers,
-    log_probs: Floats,
-    log_backoffs: Floats,
-    first_longest: int,
-    states: Integers,
-    symbols: Integers,
-    width: int,
+    tables: Tables, states: Integers, symbols: Integers, width: int
 ) -> tuple[Floats, Integers, bool]:
     """`states` has one item for each symbol, or one for all. The flag says that every symbol was valid."""
     scores, after = np.empty(len(symbols)), np.empty(len(symbols), np.int64)
@@ -112,9 +90,7 @@ def step_each(
     for i in range(len(symbols)):
         if not 0 <= symbols[i] < width:
             return scores, after, False
-        scores[i], after[i] = _step(
-            keys, slots, suffixes, log_probs, log_backoffs, first_longest, states[i * stride], symbols[i]
-        )
+        scores[i], after[i] = _step(tables, states[i * stride], symbols[i])
     return scores, after, True
 
 
@@ -125,54 +101,58 @@ def _children(keys: Integers, slots: Integers, wanted: Integers, nodes: Integers
     One at a time, each look-up would wait for memory. In short loops without branches, the processor has many
     reads under way at once.
     """
-    pending, mask, count = np.empty(len(wanted), np.int64), len(slots) - 1, 0
+    pending, mask, count = np.empty(len(wanted), np.uint32), len(slots) - 1, 0
     for i in range(len(wanted)):
         nodes[i], pending[count] = ROOT, i
         count += wanted[i] >> SYMBOL_BITS != ROOT
+    tried, held = np.empty(count, np.int64), np.empty(count, np.int64)
     for probe in range(len(slots)):
         trying, count = count, 0
         for j in range(trying):
-            i = pending[j]
-            nodes[i] = slots[(_home(wanted[i], mask) + probe) & mask]
+            tried[j] = (_home(wanted[pending[j]], mask) + probe) & mask
+        for j in range(trying):
+            tried[j] = slots[np.uint64(tried[j])]
+        for j in range(trying):
+            held[j] = keys[np.uint64(tried[j])]
         for j in range(trying):
             i = pending[count] = pending[j]
-            count += (nodes[i] != ROOT) & (keys[nodes[i]] != wanted[i])
+            nodes[i] = tried[j]
+            count += (tried[j] != ROOT) & (held[j] != wanted[i])
         if not count:
             break
 
 
 @kernel
-def walk(
-    keys: Integers,
-    slots: Integers,
-    log_probs: Floats,
-    log_backoffs: Floats,
-    order: int,
-    events: Integers,
-    end: int,
-) -> Floats:
+def walk(tables: Tables, order: int, events: Integers, end: int) -> Floats:
     """Score events, of which `end` closes each sequence, one order of a block of them at a time."""
-    scores, stored = np.empty(len(events)), np.empty(_BLOCK)
-    nodes, wanted = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
+    keys, slots, _, log_probs, log_backoffs, _ = tables
+    scores = np.zeros(len(events))
+    nodes, longest, wanted = (
+        np.empty(_BLOCK, np.int64),
+        np.empty(_BLOCK, np.int64),
+        np.empty(_BLOCK, np.int64),
+    )
     start = end + 2  # the node of the start mark, which follows the end mark
     carried = np.full(order + 2, ROOT)  # by order, the context of the next block's first event
     carried[2] = start
     for first in range(0, len(events), _BLOCK):
         block, out = events[first : first + _BLOCK], scores[first : first + _BLOCK]
         for i in range(len(block)):
-            nodes[i] = block[i] + 1
-            out[i] = log_probs[nodes[i]]
+            nodes[i] = longest[i] = block[i] + 1
         for level in range(2, order + 1):
             parent, opening = carried[level], start if level == 2 else ROOT
             for i in range(len(block)):
                 wanted[i] = parent << SYMBOL_BITS | block[i]
                 parent = nodes[i] + (opening - nodes[i]) * (block[i] == end)
-            for i in range(len(block)):
-                out[i] += log_backoffs[wanted[i] >> SYMBOL_BITS]
             carried[level] = parent
             _children(keys, slots, wanted[: len(block)], nodes)
             for i in range(len(block)):
-                stored[i] = log_probs[nodes[i]]
+                # A match cancels the back-off weights so far. A miss adds that of its context.
+                missed = nodes[i] == ROOT
+                wanted[i] = (wanted[i] >> SYMBOL_BITS) * missed
+                longest[i], out[i] = max(longest[i], nodes[i]), out[i] * missed
             for i in range(len(block)):
-                out[i] = out[i] if nodes[i] == ROOT else stored[i]
+                out[i] += log_backoffs[wanted[i]]
+        for i in range(len(block)):
+            out[i] += log_probs[longest[i]]
     return scores
