@@ -1,0 +1,142 @@
+"""Recordings with references: the corpus's shows, and more joined from its clips.
+
+    python -m benchmarks.shows FOLDER    writes the tuning shows, on which diglot's defaults were chosen
+"""
+
+import csv
+import io
+import os
+import random
+import subprocess
+import sys
+import wave
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+import numpy as np
+from scipy import signal
+
+from diglot.audio import SAMPLE_RATE, open_audio
+
+# name: (languages with their share of the turns, signal-to-noise ratio in dB of a phone line)
+TUNING_SHOWS = {
+    "romance": ({"pt": 3, "it": 3, "fr": 3, "es": 1, "ro": 2}, None),
+    "germanic": ({"nl": 3, "de": 2}, None),
+    "slavic": ({"pl": 3, "cs": 3, "ru": 1}, None),
+    "call": ({"zh": 1, "en": 1, "ru": 1}, 12),
+    "romance-call": ({"it": 3, "es": 1, "fr": 3, "en": 3}, 25),
+    "small": ({"tr": 1, "ja": 1, "cy": 1}, None),
+    "german": ({"de": 1}, None),
+    "mixed-call": ({"de": 1, "pt": 1, "pl": 1, "ja": 1}, 12),
+    "lopsided": ({"eu": 4, "es": 1}, None),
+}
+
+
+@dataclass(frozen=True)
+class Show:
+    name: str
+    audio: Path
+    reference: Path
+
+    @property
+    def sentences(self) -> list[dict[str, str]]:
+        return read_table(self.reference)
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({sentence["language"] for sentence in self.sentences})
+
+
+def corpus() -> Path:
+    if "DIGLOT_CORPUS" not in os.environ:
+        sys.exit("set DIGLOT_CORPUS to the corpus folder")
+    return Path(os.environ["DIGLOT_CORPUS"])
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def shows_in(folder: Path) -> list[Show]:
+    sounds = (path for path in sorted(folder.iterdir()) if path.suffix in (".wav", ".opus"))
+    return [Show(path.stem, path, path.with_suffix(".tsv")) for path in sounds]
+
+
+def samples_of(source) -> np.ndarray:
+    with open_audio(source) as recording:
+        return np.concatenate([block.samples.sum(axis=0) for block in recording.blocks()])
+
+
+def write_wav(path: Path, parts: Iterable[np.ndarray]) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for part in parts:
+            file.writeframes(_as_int16(part).tobytes())
+
+
+def join(path: Path, clips: list[dict[str, str]], seed: int = 0, phone_snr_db: float | None = None) -> Show:
+    """Join clips of the corpus into a wav file. A third of the changes of speaker have no added pause."""
+    rng = random.Random(seed)
+    parts, lines, at, speaker = [], ["start\tend\tspeaker\tlanguage\ttext"], 0, None
+    for clip in clips:
+        abrupt = clip["speaker"] != speaker and rng.random() < 1 / 3
+        pause = np.zeros(0 if abrupt else int(rng.uniform(0.1, 0.6) * SAMPLE_RATE), np.float32)
+        speech, speaker = samples_of(corpus() / clip["path"]), clip["speaker"]
+        parts += [pause, speech]
+        start, at = at + len(pause), at + len(pause) + len(speech)
+        lines.append(f"{start / SAMPLE_RATE:.2f}\t{at / SAMPLE_RATE:.2f}\t{speaker}\t{clip['language']}\t{clip['text']}")
+    whole = np.concatenate(parts)
+    write_wav(path, [whole if phone_snr_db is None else _phone_line(whole, phone_snr_db, seed)])
+    path.with_suffix(".tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return Show(path.stem, path, path.with_suffix(".tsv"))
+
+
+def tuning_shows(folder: Path) -> list[Show]:
+    """Only clips that are in no test split and in no show of the corpus."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = read_table(corpus() / "languages.tsv") + read_table(corpus() / "voices.tsv")
+    allowed = [row for row in rows if row["split"] == "train" and row["in_show"] == "no"]
+    clips = [row for row in allowed if row["path"].startswith("languages/")]
+    shows = [
+        join(folder / f"{name}.wav", _turns(clips, shares, random.Random(seed)), seed, snr_db)
+        for seed, (name, (shares, snr_db)) in enumerate(TUNING_SHOWS.items())
+    ]
+    actors = [row for row in allowed if row["path"].startswith("voices/")]
+    return [*shows, join(folder / "actors.wav", random.Random(0).sample(actors, 70))]
+
+
+def _turns(clips: list[dict[str, str]], shares: dict[str, int], rng: random.Random) -> list[dict[str, str]]:
+    left = {language: [clip for clip in clips if clip["language"] == language] for language in shares}
+    ordered = []
+    while left := {language: rest for language, rest in left.items() if rest}:
+        language = rng.choices(list(left), [shares[language] for language in left])[0]
+        count = rng.choice((1, 1, 1, 2, 2, 3))
+        ordered += left[language][:count]
+        del left[language][:count]
+    return ordered[:70]
+
+
+def _phone_line(samples: np.ndarray, snr_db: float, seed: int) -> np.ndarray:
+    """White noise, the telephone band, then the GSM codec."""
+    noise = np.random.default_rng(seed).normal(0, samples.std() * 10 ** (-snr_db / 20), len(samples))
+    band = signal.butter(4, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
+    narrow = signal.resample_poly(signal.sosfilt(band, samples + noise), 1, 2)
+    coded = subprocess.run(
+        ["ffmpeg", "-v", "error", "-f", "s16le", "-ar", "8000", "-i", "-", "-c:a", "libgsm_ms", "-f", "wav", "-"],
+        input=_as_int16(narrow).tobytes(),
+        capture_output=True,
+        check=True,
+    )
+    return samples_of(io.BytesIO(coded.stdout))
+
+
+def _as_int16(samples: np.ndarray) -> np.ndarray:
+    return (np.clip(samples, -1, 1) * 32767).astype("<i2")
+
+
+if __name__ == "__main__":
+    for show in tuning_shows(Path(sys.argv[1])):
+        print(show.audio)

@@ -1,0 +1,112 @@
+"""Detecting speech, and dividing a recording into passages that are worked on one at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from diglot.audio.blocks import SAMPLE_RATE, Block
+from diglot.runtime import Session, open_session
+
+Floats = NDArray[np.float32]
+
+HOP = 512  # samples per verdict of the detector
+HOP_S = HOP / SAMPLE_RATE
+PASSAGE_S = 360.0
+
+_SLACK = 1 / 6  # of a passage: where its end is sought, and how far the last one may run over
+_CONTEXT = 64  # samples before each hop that the detector also hears
+_HOPS_PER_CALL = 1024
+_LOUD_RMS = 0.1  # the level that the loudest moments of quiet audio are raised to
+_MAX_GAIN = 1e4
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A few minutes of a recording, which end in a pause."""
+
+    start: float
+    samples: Floats  # [lanes, samples]
+    speech: Floats  # [lanes, hops], the probability of speech
+
+    @property
+    def end(self) -> float:
+        return self.start + self.samples.shape[1] / SAMPLE_RATE
+
+
+def passages(blocks: Iterable[Block], length_s: float = PASSAGE_S) -> Iterator[Passage]:
+    """Lazily divide the blocks into passages of about `length_s`, holding little more than one."""
+    held: list[Floats] = []
+    start = end = 0.0
+    for block in blocks:
+        if held and block.start > end + HOP_S and block.start - start > length_s:
+            yield _detect(start, np.concatenate(held, axis=1))
+            held = []
+        if not held:
+            start = end = block.start
+        elif (gap := round((block.start - end) * SAMPLE_RATE)) > 0:
+            held.append(np.zeros((len(block.samples), gap), np.float32))
+        held.append(block.samples)
+        end = block.start + block.samples.shape[1] / SAMPLE_RATE
+        while end - start > length_s * (1 + _SLACK):
+            samples = np.concatenate(held, axis=1)
+            held.clear()
+            passage = _up_to_a_pause(_detect(start, samples[:, : int(length_s * SAMPLE_RATE)]))
+            held, start = [samples[:, passage.samples.shape[1] :].copy()], passage.end
+            yield passage
+    if held:
+        samples = np.concatenate(held, axis=1)
+        held.clear()
+        yield _detect(start, samples)
+
+
+def hop_power(samples: Floats) -> Floats:
+    hops = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+    power: Floats = np.einsum("ij,ij->i", hops, hops) / HOP
+    return power
+
+
+def _up_to_a_pause(passage: Passage) -> Passage:
+    anyone = passage.speech.max(axis=0)
+    first = int(len(anyone) * (1 - _SLACK))
+    width = min(int(1 / HOP_S), len(anyone) - first)
+    cut = first + width // 2 + int(np.convolve(anyone[first:], np.hanning(width) ** 2, "valid").argmin())
+    return Passage(passage.start, passage.samples[:, : cut * HOP], passage.speech[:, :cut])
+
+
+def _detect(start: float, samples: Floats) -> Passage:
+    return Passage(start, samples, np.stack([_speech_probability(lane) for lane in samples]))
+
+
+def _speech_probability(samples: Floats) -> Floats:
+    power = hop_power(samples)
+    speech = np.zeros(len(power), np.float32)
+    if not power.any():
+        return speech
+    gain = _gain(power)
+    hops = sliding_window_view(np.pad(samples, (_CONTEXT, 0)), _CONTEXT + HOP)[::HOP]
+    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    for first in range(0, len(power), _HOPS_PER_CALL):
+        part = slice(first, first + _HOPS_PER_CALL)
+        if power[part].any():
+            feeds = {"input": hops[part] * gain[part, None], "h": hidden, "c": cell}
+            found, hidden, cell = _detector().run(["speech_probs", "hn", "cn"], feeds)
+            speech[part] = found.ravel()
+    return speech
+
+
+def _gain(power: Floats) -> Floats:
+    """Raise quiet stretches, by the loudest moment within three seconds."""
+    reach = int(3 / HOP_S)
+    loudest = sliding_window_view(np.pad(power, reach), 2 * reach + 1).max(axis=1)
+    gain: Floats = np.clip(_LOUD_RMS / np.sqrt(loudest + 1e-20), 1, _MAX_GAIN)
+    return gain
+
+
+@cache
+def _detector() -> Session:
+    return open_session(Path(__file__).parent / "silero" / "silero_vad_16k_sequence.onnx")

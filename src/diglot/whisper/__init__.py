@@ -1,0 +1,1 @@
+"""Whisper on ONNX Runtime: checkpoints, graphs, search and word times."""

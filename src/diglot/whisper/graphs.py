@@ -1,0 +1,174 @@
+"""Whisper's encoder and decoder as ONNX graphs, built straight from a checkpoint's tensors.
+
+Activations are [rows, width], where the rows are all frames or tokens of all windows. No operator
+mixes the rows of two windows, so a window's result does not depend on its batch.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from diglot.whisper.arithmetic import Arithmetic, Float32, Int8, Projector
+from diglot.whisper.builder import Builder, Value
+from diglot.whisper.checkpoint import Checkpoint
+from diglot.whisper.features import SPECTRUM_BINS, mel_filters
+from diglot.whisper.weights import Floats, Weights
+
+Projection = tuple[Floats, Floats | None]  # weight [outputs, inputs] and bias
+
+
+def build_graphs(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
+    """Write encoder.onnx and decoder.onnx, with their weights, into `folder`."""
+    weights = Weights(checkpoint.weight_files)
+    for kind, name in ((_Encoder, "encoder.onnx"), (_Decoder, "decoder.onnx")):
+        graph = Builder(folder / name)
+        kind(graph, Int8(graph) if precision == "int8" else Float32(graph), checkpoint, weights).build()
+        graph.save()
+
+
+class _Stack:
+    """What the encoder and the decoder share."""
+
+    def __init__(self, graph: Builder, arithmetic: Arithmetic, checkpoint: Checkpoint, weights: Weights) -> None:
+        self.graph, self.op, self.arithmetic, self.weights = graph, graph.op, arithmetic, weights
+        self.checkpoint, self.dimensions = checkpoint, checkpoint.dimensions
+        self.width, self.heads = self.dimensions.width, self.dimensions.heads
+        self.head_size = self.width // self.heads
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def projection(self, name: str, factor: float = 1.0) -> Projection:
+        bias = self.weights[f"{name}.bias"] * factor if f"{name}.bias" in self.weights else None
+        return self.weights[f"{name}.weight"] * factor, bias
+
+    def linear(self, x: Value, name: str) -> Value:
+        weight, bias = self.projection(name)
+        return self.arithmetic.projector(x, weight.shape[1])(weight, bias)
+
+    def normalised(self, x: Value) -> Projector:
+        """Layer normalisation without its gain and shift, which `after_norm` moves into the weights."""
+        plain = self.op("LayerNormalization", x, np.ones(self.width, np.float32))
+        return self.arithmetic.projector(plain, self.width, normalised=True)
+
+    def after_norm(self, normalised: Projector, norm: str, projection: Projection) -> Value:
+        weight, bias = projection
+        shift = weight @ self.weights[f"{norm}.bias"]
+        return normalised(
+            weight * self.weights[f"{norm}.weight"], shift if bias is None else shift + bias
+        )
+
+    def queries_keys_values(self, x: Value, layer: str) -> list[Value]:
+        normalised = self.normalised(x)
+        factors = {"q": self.head_size**-0.5, "k": 1.0, "v": 1.0}
+        return [
+            self.after_norm(normalised, f"{layer}.self_attn_layer_norm", self.projection(f"{layer}.self_attn.{name}_proj", factor))
+            for name, factor in factors.items()
+        ]
+
+    def feed_forward(self, x: Value, layer: str) -> Value:
+        hidden = self.after_norm(self.normalised(x), f"{layer}.final_layer_norm", self.projection(f"{layer}.fc1"))
+        return self.op("Add", x, self.linear(self.op("Gelu", hidden), f"{layer}.fc2"))
+
+    def shape(self, batched: Value, rest: Sequence[int]) -> Value:
+        """The shape [windows, *rest], with the windows counted on the first axis of `batched`."""
+        return self.op("Concat", self.op("Shape", batched, end=1), list(rest), axis=0)
+
+    def split_heads(self, x: Value, by_head: Value) -> Value:
+        return self.op("Transpose", self.op("Reshape", x, by_head), perm=[0, 2, 1, 3])
+
+
+class _Encoder(_Stack):
+    """Power spectra to the decoder's memory. Windows may be shorter than 30 s."""
+
+    def build(self) -> None:
+        op = self.op
+        power = self.graph.input("power", np.float32, ["windows", "spectra", SPECTRUM_BINS])
+        by_window = self.shape(power, [-1, self.width])
+        x = self._embed(power)
+        for index in range(self.dimensions.encoder_layers):
+            layer = f"encoder.layers.{index}"
+            inputs = [op("Reshape", value, by_window) for value in self.queries_keys_values(x, layer)]
+            attended = op("MultiHeadAttention", *inputs, num_heads=self.heads, scale=1.0)
+            x = op("Add", x, self.linear(op("Reshape", attended, [-1, self.width]), f"{layer}.self_attn.out_proj"))
+            x = self.feed_forward(x, layer)
+        self._remember(self.normalised(x), self.shape(power, [-1, self.heads, self.head_size]))
+
+    def _embed(self, power: Value) -> Value:
+        op, weights = self.op, self.weights
+        log_mel = op("Log", op("Max", op("MatMul", power, mel_filters(self.dimensions.mel_bins)), 1e-10))
+        log_mel = op("Div", log_mel, np.log(10))
+        log_mel = op("Max", log_mel, op("Sub", op("ReduceMax", log_mel, [1, 2]), 8.0))
+        x = op("Transpose", op("Div", op("Add", log_mel, 4.0), 4.0), perm=[0, 2, 1])
+        for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
+            x = op("Gelu", op("Conv", x, weights[f"{name}.weight"], weights[f"{name}.bias"], pads=[1, 1], strides=[stride]))
+        positions = op("Slice", weights["encoder.embed_positions.weight"], [0], op("Shape", x, start=2))
+        return op("Reshape", op("Add", op("Transpose", x, perm=[0, 2, 1]), positions), [-1, self.width])
+
+    def _remember(self, normalised: Projector, by_head: Value) -> None:
+        for index in range(self.dimensions.decoder_layers):
+            keys, values = (
+                self.split_heads(self.after_norm(normalised, "encoder.layer_norm", self.projection(name)), by_head)
+                for name in (f"decoder.layers.{index}.encoder_attn.{kind}_proj" for kind in "kv")
+            )
+            for name, value in self.arithmetic.remember(keys, values).items():
+                self.graph.output(f"memory.{index}.{name}", value)
+
+
+class _Decoder(_Stack):
+    """One step for several tokens per window.
+
+    `mask` says which earlier and new tokens each one sees. A chain of them is a prompt or a known
+    text; siblings are the beams of a search, which so share one memory and one cache.
+    """
+
+    def build(self) -> None:
+        op, graph = self.op, self.graph
+        tokens = graph.input("tokens", np.int64, ["windows", "new"])
+        positions = graph.input("positions", np.int64, ["new"])
+        self._mask = graph.input("mask", np.float32, ["windows", 1, "new", "past_and_new"])
+        self._by_head = self.shape(tokens, [-1, self.heads, self.head_size])
+        embeddings = self.weights["decoder.embed_tokens.weight"]
+        x = op("Add", op("Gather", embeddings, tokens), op("Gather", self.weights["decoder.embed_positions.weight"], positions))
+        x = op("Reshape", x, [-1, self.width])
+        aligned = []
+        for index in range(self.dimensions.decoder_layers):
+            x = self._attend_to_text(x, index)
+            x, weights = self._attend_to_sound(x, index)
+            x = self.feed_forward(x, f"decoder.layers.{index}")
+            if heads := [head for layer, head in self.checkpoint.alignment_heads if layer == index]:
+                aligned.append(op("Gather", weights, heads, axis=1))
+        graph.output("attention", op("ReduceMean", op("Concat", *aligned, axis=1), [1], keepdims=0))
+        wanted = op("Gather", op("Reshape", x, self.shape(tokens, [-1, self.width])), graph.input("wanted", np.int64, ["wanted"]), axis=1)
+        head = self.weights["proj_out.weight"] if "proj_out.weight" in self.weights else embeddings
+        logits = self.after_norm(self.normalised(op("Reshape", wanted, [-1, self.width])), "decoder.layer_norm", (head, None))
+        graph.output("log_probs", op("Reshape", op("LogSoftmax", logits), self.shape(tokens, [-1, len(head)])))
+
+    def _attend_to_text(self, x: Value, index: int) -> Value:
+        op, graph, layer = self.op, self.graph, f"decoder.layers.{index}"
+        queries, keys, values = (self.split_heads(value, self._by_head) for value in self.queries_keys_values(x, layer))
+        graph.output(f"new.{index}.keys", keys)
+        graph.output(f"new.{index}.values", values)
+        past_keys = graph.input(f"past.{index}.keys", np.float32, ["windows", self.heads, self.head_size, "past"])
+        past_values = graph.input(f"past.{index}.values", np.float32, ["windows", self.heads, "past", self.head_size])
+        # Joining the scores, not the caches, spares a copy of the caches at every step.
+        scores = op("Concat", op("MatMul", queries, past_keys), op("FusedMatMul", queries, keys, transB=1), axis=-1)
+        sizes = op("Concat", op("Shape", past_keys, start=3), op("Shape", "positions"), axis=0)
+        past, new = graph.ops("Split", 2, op("Softmax", op("Add", scores, self._mask)), sizes, axis=-1)
+        attended = op("Add", op("MatMul", past, past_values), op("MatMul", new, values))
+        return op("Add", x, self.linear(self._join_heads(attended), f"{layer}.self_attn.out_proj"))
+
+    def _attend_to_sound(self, x: Value, index: int) -> tuple[Value, Value]:
+        layer = f"decoder.layers.{index}"
+        memory = {
+            name: self.graph.input(f"memory.{index}.{name}", dtype, None)
+            for name, dtype in self.arithmetic.memory.items()
+        }
+        projection = self.projection(f"{layer}.encoder_attn.q_proj", self.head_size**-0.5)
+        queries = self.after_norm(self.normalised(x), f"{layer}.encoder_attn_layer_norm", projection)
+        attended, weights = self.arithmetic.recall(self.split_heads(queries, self._by_head), memory)
+        return self.op("Add", x, self.linear(self._join_heads(attended), f"{layer}.encoder_attn.out_proj")), weights
+
+    def _join_heads(self, x: Value) -> Value:
+        return self.op("Reshape", self.op("Transpose", x, perm=[0, 2, 1, 3]), [-1, self.width])

@@ -1,0 +1,121 @@
+"""Running the graphs: encode windows of sound, then step the decoder over them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diglot.runtime import Session, open_session
+from diglot.whisper.cache import cached_graphs
+from diglot.whisper.checkpoint import Dimensions, find_checkpoint
+from diglot.whisper.features import WINDOW_FRAMES, power_spectrum
+from diglot.whisper.vocabulary import Vocabulary
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Precision = Literal["int8", "float32"]
+Memory = dict[str, NDArray[Any]]  # the encoder's output as the decoder reads it; windows on the first axis
+
+_CACHE_STEP = 16  # the decoder's cache grows by this many tokens
+
+
+class Whisper:
+    """A loaded checkpoint. It holds no state between calls, so threads may share it."""
+
+    def __init__(self, model: str | os.PathLike[str], precision: Precision = "int8", threads: int | None = None) -> None:
+        self.checkpoint = find_checkpoint(model)
+        self.dimensions = self.checkpoint.dimensions
+        self.vocabulary = Vocabulary(self.checkpoint.folder)
+        graphs = cached_graphs(self.checkpoint, precision)
+        self._encoder = open_session(graphs / "encoder.onnx", threads)
+        self._decoder = open_session(graphs / "decoder.onnx", threads)
+        self._memory_names = [output.name for output in self._encoder.get_outputs() if output.name.startswith("memory.")]
+
+    def encode(self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES) -> Memory:
+        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms."""
+        memory: Memory = {}
+        step = max(1, WINDOW_FRAMES // 2 // frames)  # more rows at once would fall out of the CPU's caches
+        for first in range(0, len(windows), step):
+            power = np.stack([power_spectrum(window, frames) for window in windows[first : first + step]])
+            for name, part in zip(self._memory_names, self._encoder.run(self._memory_names, {"power": power}), strict=True):
+                if not first:
+                    memory[name] = np.empty((len(windows), *part.shape[1:]), part.dtype)
+                memory[name][first : first + step] = part
+        return memory
+
+    def decoding(self, memory: Memory) -> "Decoding":
+        """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
+        return Decoding(self._decoder, self.dimensions, memory)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """New tokens for each window: a chain of text, or the last token of each beam."""
+
+    tokens: Integers  # [windows, new]
+    positions: Integers  # [new], in the text
+    slots: Integers  # [windows, new], where in the cache to store them
+    sees_slots: NDArray[np.bool_]  # [windows, new, slots], the stored tokens that each attends to
+    sees_new: NDArray[np.bool_]  # [new, new]
+
+
+class Decoding:
+    """The decoder's state for a batch of windows, which all advance by the same number of tokens."""
+
+    def __init__(self, session: Session, dimensions: Dimensions, memory: Memory) -> None:
+        self._session = session
+        self._memory = dict(memory)
+        windows, heads, size = len(next(iter(memory.values()))), dimensions.heads, dimensions.width // dimensions.heads
+        self._layers = range(dimensions.decoder_layers)
+        self._keys = np.zeros((len(self._layers), windows, heads, size, 0), np.float32)
+        self._values = np.zeros((len(self._layers), windows, heads, 0, size), np.float32)
+        self._outputs = ["log_probs", "attention"]
+        self._outputs += [f"new.{layer}.{kind}" for kind in ("keys", "values") for layer in self._layers]
+
+    def read(self, tokens: Integers, wanted: Sequence[int] = (-1,)) -> tuple[Floats, Floats]:
+        """Feed each window the start of its text, [windows, tokens], into the first slots. See `step`."""
+        windows, count = tokens.shape
+        places = np.arange(count)
+        step = Step(tokens, places, np.tile(places, (windows, 1)), np.zeros((windows, count, count), bool), np.tri(count, dtype=bool))
+        return self.step(step, wanted)
+
+    def step(self, step: Step, wanted: Sequence[int]) -> tuple[Floats, Floats]:
+        """Run the decoder on the new tokens, and store them in the cache.
+
+        Returns the natural-log probabilities of the token after each `wanted` one, [windows, wanted,
+        vocabulary], and the alignment heads' attention, [windows, new, frames].
+        """
+        windows, new, slots = step.sees_slots.shape
+        self._reserve(slots)
+        capacity = self._keys.shape[-1]
+        mask = np.full((windows, 1, new, capacity + new), -np.inf, np.float32)
+        mask[:, 0, :, :slots][step.sees_slots] = 0
+        mask[:, 0, :, capacity:][:, step.sees_new] = 0
+        feeds = {"tokens": step.tokens, "positions": step.positions, "mask": mask, "wanted": np.asarray(wanted, np.int64)}
+        feeds |= self._memory
+        for layer in self._layers:
+            feeds[f"past.{layer}.keys"], feeds[f"past.{layer}.values"] = self._keys[layer], self._values[layer]
+        log_probs, attention, *added = self._session.run(self._outputs, feeds)
+        keys, values = np.split(np.stack(added).transpose(1, 3, 0, 2, 4), 2, axis=2)
+        rows = np.arange(windows)[:, None]
+        self._keys[:, rows, :, :, step.slots], self._values[:, rows, :, step.slots] = keys, values
+        return log_probs, attention
+
+    def drop(self, window: int) -> None:
+        """Stop decoding a window. The last one takes its place in the batch."""
+        for name, array in self._memory.items():
+            array[window] = array[-1]
+            self._memory[name] = array[:-1]
+        for cache in (self._keys, self._values):
+            cache[:, window] = cache[:, -1]
+        self._keys, self._values = self._keys[:, :-1], self._values[:, :-1]
+
+    def _reserve(self, length: int) -> None:
+        missing = length - self._keys.shape[-1]
+        if missing > 0:
+            more = (0, -(-missing // _CACHE_STEP) * _CACHE_STEP)
+            self._keys = np.pad(self._keys, [(0, 0)] * 4 + [more])
+            self._values = np.pad(self._values, [(0, 0)] * 3 + [more, (0, 0)])
