@@ -1,6 +1,6 @@
 """Recordings with references: the corpus's shows, and more joined from its clips.
 
-    python -m benchmarks.shows FOLDER    writes the tuning shows, on which diglot's defaults were chosen
+python -m benchmarks.shows FOLDER    writes the tuning shows, on which diglot's defaults were chosen
 """
 
 import csv
@@ -13,7 +13,6 @@ import wave
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-
 
 import numpy as np
 from scipy import signal
@@ -77,17 +76,30 @@ def write_wav(path: Path, parts: Iterable[np.ndarray]) -> None:
             file.writeframes(_as_int16(part).tobytes())
 
 
-def join(path: Path, clips: list[dict[str, str]], seed: int = 0, phone_snr_db: float | None = None) -> Show:
-    """Join clips of the corpus into a wav file. A third of the changes of speaker have no added pause."""
+def join(
+    path: Path,
+    clips: list[dict[str, str]],
+    seed: int = 0,
+    phone_snr_db: float | None = None,
+    pauses: bool = True,
+) -> Show:
+    """Join clips of the corpus into a wav file. A third of the changes of speaker have no added pause.
+
+    Without `pauses`, even the clips' quiet ends are cut off.
+    """
     rng = random.Random(seed)
     parts, lines, at, speaker = [], ["start\tend\tspeaker\tlanguage\ttext"], 0, None
     for clip in clips:
         abrupt = clip["speaker"] != speaker and rng.random() < 1 / 3
         pause = np.zeros(0 if abrupt else int(rng.uniform(0.1, 0.6) * SAMPLE_RATE), np.float32)
         speech, speaker = samples_of(corpus() / clip["path"]), clip["speaker"]
+        if not pauses:
+            loud = np.flatnonzero(np.abs(speech) > 0.25 * np.abs(speech).max())
+            pause, speech = pause[:0], speech[loud[0] : loud[-1]]
         parts += [pause, speech]
         start, at = at + len(pause), at + len(pause) + len(speech)
-        lines.append(f"{start / SAMPLE_RATE:.2f}\t{at / SAMPLE_RATE:.2f}\t{speaker}\t{clip['language']}\t{clip['text']}")
+        times = (f"{sample / SAMPLE_RATE:.2f}" for sample in (start, at))
+        lines.append("\t".join([*times, speaker, clip["language"], clip["text"]]))
     whole = np.concatenate(parts)
     write_wav(path, [whole if phone_snr_db is None else _phone_line(whole, phone_snr_db, seed)])
     path.with_suffix(".tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -105,7 +117,9 @@ def tuning_shows(folder: Path) -> list[Show]:
         for seed, (name, (shares, snr_db)) in enumerate(TUNING_SHOWS.items())
     ]
     actors = [row for row in allowed if row["path"].startswith("voices/")]
-    return [*shows, join(folder / "actors.wav", random.Random(0).sample(actors, 70))]
+    shows.append(join(folder / "actors.wav", random.Random(0).sample(actors, 70)))
+    turns = _turns(clips, {"de": 1, "fr": 1, "en": 1}, random.Random(0))
+    return [*shows, join(folder / "breathless.wav", turns, pauses=False)]
 
 
 def _turns(clips: list[dict[str, str]], shares: dict[str, int], rng: random.Random) -> list[dict[str, str]]:
@@ -125,7 +139,22 @@ def _phone_line(samples: np.ndarray, snr_db: float, seed: int) -> np.ndarray:
     band = signal.butter(4, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
     narrow = signal.resample_poly(signal.sosfilt(band, samples + noise), 1, 2)
     coded = subprocess.run(
-        ["ffmpeg", "-v", "error", "-f", "s16le", "-ar", "8000", "-i", "-", "-c:a", "libgsm_ms", "-f", "wav", "-"],
+        [
+            "ffmpeg",
+            "-v",
+            "error",
+            "-f",
+            "s16le",
+            "-ar",
+            "8000",
+            "-i",
+            "-",
+            "-c:a",
+            "libgsm_ms",
+            "-f",
+            "wav",
+            "-",
+        ],
         input=_as_int16(narrow).tobytes(),
         capture_output=True,
         check=True,

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 # Its official builds upload usage events unless this is set before the library loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -11,7 +12,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # for a program that loaded it before us
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(path: Path, threads: int | None = None) -> Session:

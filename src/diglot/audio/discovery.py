@@ -4,7 +4,7 @@ import hashlib
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -27,35 +27,44 @@ class FoundRecording(NamedTuple):
     output_name: Path
 
 
+def _raise(error: AudioError) -> NoReturn:
+    raise error
+
+
 def find_recordings(
-    paths: Iterable[str | os.PathLike[str]], options: AudioOptions | None = None
+    paths: Iterable[str | os.PathLike[str]],
+    options: AudioOptions | None = None,
+    on_error: Callable[[AudioError], None] = _raise,
 ) -> list[FoundRecording]:
     """List each named file, and the media below each named folder, once and in a fixed order.
 
     Whatever is not a folder is passed on unchecked, so that one missing file does not stop the rest.
-    Folders also give their `.raw` and `.pcm` files if `options` names a raw format.
+    Folders also give their `.raw` and `.pcm` files if `options` names a raw format. A folder that is
+    empty or cannot be listed goes to `on_error`.
     """
     extensions = _EXTENSIONS | _UNNAMED_RAW_EXTENSIONS if options and options.raw_format else _EXTENSIONS
     found: dict[str, tuple[Path, Path]] = {}
     for given in map(Path, paths):
-        for path, relative in _expand(given, extensions):
+        for path, relative in _expand(given, extensions, on_error):
             found.setdefault(os.path.realpath(path), (path, relative))
     names = _distinct_names([_candidate_names(path, relative) for path, relative in found.values()])
     return [FoundRecording(path, name) for (path, _), name in zip(found.values(), names, strict=True)]
 
 
-def _expand(given: Path, extensions: set[str]) -> list[tuple[Path, Path]]:
+def _expand(
+    given: Path, extensions: set[str], on_error: Callable[[AudioError], None]
+) -> list[tuple[Path, Path]]:
     if not os.path.isdir(given):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
         return [(given, Path(given.name))]
-    files = sorted(path for path in _visible_files(given) if path.suffix.lower() in extensions)
+    files = sorted(path for path in _visible_files(given, on_error) if path.suffix.lower() in extensions)
     if not files:
-        raise AudioError(f"{given}: the folder holds no audio or video files")
+        on_error(AudioError(f"{given}: the folder holds no audio or video files"))
     return [(path, path.relative_to(given)) for path in files]
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> NoReturn:
-        raise AudioError(f"{error.filename}: cannot list the folder: {error.strerror}") from error
+def _visible_files(folder: Path, on_error: Callable[[AudioError], None]) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        on_error(AudioError(f"{error.filename}: cannot list the folder: {error.strerror}"))
 
     visited = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):

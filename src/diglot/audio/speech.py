@@ -1,6 +1,6 @@
 """Detecting speech, and dividing a recording into passages that are worked on one at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -35,11 +35,20 @@ class Passage:
 
     @property
     def end(self) -> float:
-        return self.start + self.samples.shape[1] / SAMPLE_RATE
+        return self.start + int(self.samples.shape[1]) / SAMPLE_RATE
+
+    def hop_at(self, time: float) -> int:
+        """The hop boundary nearest to a time in the recording. It may lie outside the passage."""
+        return round((time - self.start) / HOP_S)
 
 
-def passages(blocks: Iterable[Block], length_s: float = PASSAGE_S) -> Iterator[Passage]:
-    """Lazily divide the blocks into passages of about `length_s`, holding little more than one."""
+def passages(
+    blocks: Iterable[Block], length_s: float = PASSAGE_S, whole: Sequence[tuple[float, float]] = ()
+) -> Iterator[Passage]:
+    """Lazily divide the blocks into passages of about `length_s`, holding little more than one.
+
+    The spans in `whole`, in seconds, are not divided where that can be helped.
+    """
     held: list[Floats] = []
     start = end = 0.0
     for block in blocks:
@@ -55,7 +64,7 @@ def passages(blocks: Iterable[Block], length_s: float = PASSAGE_S) -> Iterator[P
         while end - start > length_s * (1 + _SLACK):
             samples = np.concatenate(held, axis=1)
             held.clear()
-            passage = _up_to_a_pause(_detect(start, samples[:, : int(length_s * SAMPLE_RATE)]))
+            passage = _up_to_a_pause(_detect(start, samples[:, : int(length_s * SAMPLE_RATE)]), whole)
             held, start = [samples[:, passage.samples.shape[1] :].copy()], passage.end
             yield passage
     if held:
@@ -70,11 +79,27 @@ def hop_power(samples: Floats) -> Floats:
     return power
 
 
-def _up_to_a_pause(passage: Passage) -> Passage:
+def largest_around(values: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
+    largest: NDArray[np.floating] = sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(
+        axis=1
+    )
+    return largest
+
+
+def spans(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """Each stretch [first, last) of true flags."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _up_to_a_pause(passage: Passage, whole: Sequence[tuple[float, float]]) -> Passage:
     anyone = passage.speech.max(axis=0)
     first = int(len(anyone) * (1 - _SLACK))
     width = min(int(1 / HOP_S), len(anyone) - first)
-    cut = first + width // 2 + int(np.convolve(anyone[first:], np.hanning(width) ** 2, "valid").argmin())
+    cost = np.convolve(anyone, np.hanning(width) ** 2, "same")
+    for start, end in whole:
+        cost[max(0, passage.hop_at(start) + 1) : max(0, passage.hop_at(end))] += width
+    cut = first + int(cost[first : len(cost) - width // 2].argmin())
     return Passage(passage.start, passage.samples[:, : cut * HOP], passage.speech[:, :cut])
 
 
@@ -101,8 +126,7 @@ def _speech_probability(samples: Floats) -> Floats:
 
 def _gain(power: Floats) -> Floats:
     """Raise quiet stretches, by the loudest moment within three seconds."""
-    reach = int(3 / HOP_S)
-    loudest = sliding_window_view(np.pad(power, reach), 2 * reach + 1).max(axis=1)
+    loudest = largest_around(power, int(3 / HOP_S))
     gain: Floats = np.clip(_LOUD_RMS / np.sqrt(loudest + 1e-20), 1, _MAX_GAIN)
     return gain
 

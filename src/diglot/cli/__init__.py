@@ -1,9 +1,11 @@
 """The `diglot` command. Subcommands import the library only when they run, so that `--help` is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from diglot.cli import align, convert, evaluate, lm, transcribe
 from diglot.cli.console import report_error
 from diglot.errors import DiglotError
 
@@ -16,8 +18,25 @@ app = typer.Typer(
 )
 
 
+for command in (transcribe.transcribe, align.align, convert.convert, evaluate.evaluate):
+    app.command()(command)
+app.add_typer(lm.app, name="lm")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"diglot {version('diglot')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     pass
 
 

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from diglot.cli.output import FormatOption, choose_format, emit, with_write_options
-from diglot.errors import OptionError
+from diglot.cli.output import FormatOption, choose_format, emit, prepare_destination, with_write_options
 from diglot.formats import WriteOptions, read_transcript
 
 
@@ -43,9 +42,7 @@ def convert(
     if destination == Path("-"):
         destination = None
     chosen = choose_format(format, destination, default="json")
-    for kept in filter(None, (source, audio)):
-        if destination and destination.exists() and destination.samefile(kept):
-            raise OptionError(f"{destination}: that would overwrite the input; choose another name")
+    prepare_destination(destination, inputs=(source, audio))
     transcript = read_transcript(source, source_format, encoding=encoding, tiers=tier or ())
     if not transcript.segments:
         write_options.warn(f"{source}: holds no speech")

@@ -1,9 +1,7 @@
 """The options and the last step of every command that writes a transcript."""
 
-import functools
-import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +10,9 @@ import typer
 
 from diglot import formats
 from diglot.cli.console import report_warning
-from diglot.files import write_atomically
+from diglot.cli.sharing import shared_options
+from diglot.errors import OptionError
+from diglot.files import check_writable, write_atomically
 from diglot.formats import Format, SubtitleOptions, WriteOptions
 from diglot.transcript import Transcript
 
@@ -73,24 +73,7 @@ def _write_options(
     )
 
 
-def with_write_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the subtitle options. It receives them as `write_options: WriteOptions`."""
-    shared = inspect.signature(_write_options).parameters
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in (*own.values(), *shared.values())
-        if parameter.name != "write_options"
-    ]
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        write_options = _write_options(**{name: arguments.pop(name) for name in shared})
-        command(**arguments, write_options=write_options)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+with_write_options = shared_options("write_options", _write_options)
 
 
 def choose_format(name: str | None, destination: Path | None, default: str) -> Format:
@@ -98,6 +81,15 @@ def choose_format(name: str | None, destination: Path | None, default: str) -> F
     if name is None and destination is not None:
         return formats.format_of(destination)
     return formats.format_named(default if name is None else name)
+
+
+def prepare_destination(destination: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Fail now, not after the work, if the result could not be written or would replace an input."""
+    if destination is None:
+        return
+    if destination.exists() and any(path and path.exists() and destination.samefile(path) for path in inputs):
+        raise OptionError(f"{destination}: that would overwrite the input; choose another name")
+    check_writable(destination)
 
 
 def emit(

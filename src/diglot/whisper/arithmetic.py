@@ -120,7 +120,9 @@ class Int8:
         step = op("Div", op("ReduceMax", weights, [-1]), 255.0)
         levels = op("QuantizeLinear", op("Div", weights, step), 1.0, np.uint8(0))
         total = op("Cast", op("MatMulInteger", levels, memory["values"]), to=TensorProto.FLOAT)
-        return op("Add", op("Mul", op("Mul", total, step), memory["value_step"]), memory["value_mean"]), weights
+        return op(
+            "Add", op("Mul", op("Mul", total, step), memory["value_step"]), memory["value_mean"]
+        ), weights
 
     def _over_time(self, x: Value) -> tuple[Value, Value, Value]:
         """Quantise each channel around its mean over the frames. Returns levels, step and mean."""

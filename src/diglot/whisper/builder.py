@@ -22,6 +22,7 @@ class Builder:
         self._weights_path = path.with_suffix(".weights")
         self._weights_path.touch()
         self._graph = onnx.GraphProto(name=path.stem)
+        self._output_names: dict[Value, str] = {}
         self._small: dict[tuple[str, tuple[int, ...], bytes], Value] = {}
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str] | None) -> Value:
@@ -30,7 +31,7 @@ class Builder:
         return name
 
     def output(self, name: str, value: Value) -> None:
-        self._graph.node.append(helper.make_node("Identity", [value], [name]))
+        self._output_names[value] = name
         self._graph.output.append(helper.make_empty_tensor_value_info(name))
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> Value:
@@ -47,6 +48,9 @@ class Builder:
         return outputs
 
     def save(self) -> None:
+        for node in self._graph.node:  # an Identity node would copy each output
+            for names in (node.input, node.output):
+                names[:] = [self._output_names.get(name, name) for name in names]
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(self._graph, opset_imports=opsets, ir_version=10)
         self._path.write_bytes(model.SerializeToString())

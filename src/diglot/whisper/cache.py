@@ -1,6 +1,7 @@
 """Keeping built graphs on disk. A cache entry is either whole or absent."""
 
 import json
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -34,7 +35,9 @@ def cached_graphs(checkpoint: Checkpoint, precision: str) -> Path:
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    return {path.name: path.stat().st_size for path in folder.iterdir() if path.suffix in (".onnx", ".weights")}
+    return {
+        path.name: path.stat().st_size for path in folder.iterdir() if path.suffix in (".onnx", ".weights")
+    }
 
 
 def _is_whole(folder: Path) -> bool:
@@ -47,6 +50,7 @@ def _is_whole(folder: Path) -> bool:
 def _build(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
     from diglot.whisper.graphs import build_graphs  # imports onnx, which a warm start does without
 
+    logging.getLogger("diglot").info("Preparing the model for this machine; that is done once.")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:

@@ -11,13 +11,15 @@ from rapidfuzz import process
 
 from diglot.errors import ModelError
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+_SIZES = "tiny tiny.en base base.en small small.en medium medium.en large-v2 large-v3 large-v3-turbo"
 SHORT_NAMES = {
-    **{name: f"openai/whisper-{name}" for size in ("tiny", "base", "small", "medium") for name in (size, f"{size}.en")},
-    **{name: f"openai/whisper-{name}" for name in ("large-v2", "large-v3", "large-v3-turbo")},
+    **{name: f"openai/whisper-{name}" for name in _SIZES.split()},
     "large": "openai/whisper-large-v3",
     "large-v1": "openai/whisper-large",
     "turbo": "openai/whisper-large-v3-turbo",
-}  # fmt: skip
+}
 
 # In order of preference. An index names the shards of a large checkpoint.
 _WEIGHT_FILES = (
@@ -56,7 +58,9 @@ class Checkpoint:
 
     def fingerprint(self) -> str:
         """Changes whenever a file that the graphs are built from does, without reading the weights."""
-        files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in self.weight_files]
+        files = [
+            (str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in self.weight_files
+        ]
         return hashlib.sha256(repr((files, self.dimensions, self.alignment_heads)).encode()).hexdigest()[:20]
 
 
@@ -72,7 +76,11 @@ def hub_id(model: str | os.PathLike[str]) -> str | None:
     if name.count("/") == 1 and not name.startswith((".", "/", "~")) and not Path(name).parent.is_dir():
         return name
     close = process.extractOne(name.lower(), list(SHORT_NAMES), score_cutoff=75)
-    hint = f"did you mean {close[0]}?" if close and "/" not in name else "give a short name, a hub id or a folder"
+    hint = (
+        f"did you mean {close[0]}?"
+        if close and "/" not in name
+        else "give a short name, a hub id or a folder"
+    )
     raise ModelError(f"{name}: no such model or folder; {hint}")
 
 
@@ -86,7 +94,9 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
-        raise ModelError(f"{path.parent}: not a Whisper checkpoint in Hugging Face format: no {path.name}") from None
+        raise ModelError(
+            f"{path.parent}: not a Whisper checkpoint in Hugging Face format: no {path.name}"
+        ) from None
     except ValueError as error:
         raise ModelError(f"{path}: damaged ({error}); fetch the checkpoint again") from None
 
@@ -97,7 +107,9 @@ def _read(folder: Path) -> Checkpoint:
         raise ModelError(f"{folder}: not a Whisper checkpoint in Hugging Face format")
     weight_files = _weight_files(folder)
     if not weight_files:
-        raise ModelError(f"{folder}: the weights are missing: no complete model.safetensors or pytorch_model.bin")
+        raise ModelError(
+            f"{folder}: the weights are missing: no complete model.safetensors or pytorch_model.bin"
+        )
     try:
         dimensions = Dimensions(
             mel_bins=config["num_mel_bins"],
@@ -112,7 +124,9 @@ def _read(folder: Path) -> Checkpoint:
     generation_file = folder / "generation_config.json"
     generation = read_json(generation_file) if generation_file.exists() else {}
     suppressed = generation.get("suppress_tokens") or config.get("suppress_tokens") or ()
-    return Checkpoint(folder, weight_files, dimensions, _alignment_heads(generation, dimensions), tuple(suppressed))
+    return Checkpoint(
+        folder, weight_files, dimensions, _alignment_heads(generation, dimensions), tuple(suppressed)
+    )
 
 
 def _alignment_heads(generation: dict[str, Any], dimensions: Dimensions) -> tuple[tuple[int, int], ...]:
@@ -131,7 +145,9 @@ def _shards(index: Path) -> list[str]:
 def _weight_files(folder: Path) -> tuple[Path, ...]:
     for name in _WEIGHT_FILES:
         if (folder / name).is_file():
-            files = tuple(folder / file for file in (_shards(folder / name) if name.endswith(".json") else [name]))
+            files = tuple(
+                folder / file for file in (_shards(folder / name) if name.endswith(".json") else [name])
+            )
             if all(file.is_file() for file in files):
                 return files
     return ()

@@ -22,8 +22,7 @@ def power_spectrum(samples: NDArray[np.float32], frames: int) -> NDArray[np.floa
     padded = np.pad(filled, _FFT_SIZE // 2, mode="reflect")
     slices = np.lib.stride_tricks.sliding_window_view(padded, _FFT_SIZE)[:-1:_HOP]
     spectrum = np.fft.rfft(slices * _TAPER)
-    power: NDArray[np.float32] = spectrum.real**2 + spectrum.imag**2
-    return power
+    return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
 
 
 def mel_filters(bins: int) -> NDArray[np.float32]:

@@ -30,7 +30,9 @@ def build_graphs(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
 class _Stack:
     """What the encoder and the decoder share."""
 
-    def __init__(self, graph: Builder, arithmetic: Arithmetic, checkpoint: Checkpoint, weights: Weights) -> None:
+    def __init__(
+        self, graph: Builder, arithmetic: Arithmetic, checkpoint: Checkpoint, weights: Weights
+    ) -> None:
         self.graph, self.op, self.arithmetic, self.weights = graph, graph.op, arithmetic, weights
         self.checkpoint, self.dimensions = checkpoint, checkpoint.dimensions
         self.width, self.heads = self.dimensions.width, self.dimensions.heads
@@ -55,20 +57,24 @@ class _Stack:
     def after_norm(self, normalised: Projector, norm: str, projection: Projection) -> Value:
         weight, bias = projection
         shift = weight @ self.weights[f"{norm}.bias"]
-        return normalised(
-            weight * self.weights[f"{norm}.weight"], shift if bias is None else shift + bias
-        )
+        return normalised(weight * self.weights[f"{norm}.weight"], shift if bias is None else shift + bias)
 
     def queries_keys_values(self, x: Value, layer: str) -> list[Value]:
         normalised = self.normalised(x)
         factors = {"q": self.head_size**-0.5, "k": 1.0, "v": 1.0}
         return [
-            self.after_norm(normalised, f"{layer}.self_attn_layer_norm", self.projection(f"{layer}.self_attn.{name}_proj", factor))
+            self.after_norm(
+                normalised,
+                f"{layer}.self_attn_layer_norm",
+                self.projection(f"{layer}.self_attn.{name}_proj", factor),
+            )
             for name, factor in factors.items()
         ]
 
     def feed_forward(self, x: Value, layer: str) -> Value:
-        hidden = self.after_norm(self.normalised(x), f"{layer}.final_layer_norm", self.projection(f"{layer}.fc1"))
+        hidden = self.after_norm(
+            self.normalised(x), f"{layer}.final_layer_norm", self.projection(f"{layer}.fc1")
+        )
         return self.op("Add", x, self.linear(self.op("Gelu", hidden), f"{layer}.fc2"))
 
     def shape(self, batched: Value, rest: Sequence[int]) -> Value:
@@ -91,8 +97,13 @@ class _Encoder(_Stack):
             layer = f"encoder.layers.{index}"
             inputs = [op("Reshape", value, by_window) for value in self.queries_keys_values(x, layer)]
             attended = op("MultiHeadAttention", *inputs, num_heads=self.heads, scale=1.0)
-            x = op("Add", x, self.linear(op("Reshape", attended, [-1, self.width]), f"{layer}.self_attn.out_proj"))
+            x = op(
+                "Add",
+                x,
+                self.linear(op("Reshape", attended, [-1, self.width]), f"{layer}.self_attn.out_proj"),
+            )
             x = self.feed_forward(x, layer)
+            self.graph.output(f"layer.{index + 1}", x)
         self._remember(self.normalised(x), self.shape(power, [-1, self.heads, self.head_size]))
 
     def _embed(self, power: Value) -> Value:
@@ -102,14 +113,26 @@ class _Encoder(_Stack):
         log_mel = op("Max", log_mel, op("Sub", op("ReduceMax", log_mel, [1, 2]), 8.0))
         x = op("Transpose", op("Div", op("Add", log_mel, 4.0), 4.0), perm=[0, 2, 1])
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
-            x = op("Gelu", op("Conv", x, weights[f"{name}.weight"], weights[f"{name}.bias"], pads=[1, 1], strides=[stride]))
+            x = op(
+                "Gelu",
+                op(
+                    "Conv",
+                    x,
+                    weights[f"{name}.weight"],
+                    weights[f"{name}.bias"],
+                    pads=[1, 1],
+                    strides=[stride],
+                ),
+            )
         positions = op("Slice", weights["encoder.embed_positions.weight"], [0], op("Shape", x, start=2))
         return op("Reshape", op("Add", op("Transpose", x, perm=[0, 2, 1]), positions), [-1, self.width])
 
     def _remember(self, normalised: Projector, by_head: Value) -> None:
         for index in range(self.dimensions.decoder_layers):
             keys, values = (
-                self.split_heads(self.after_norm(normalised, "encoder.layer_norm", self.projection(name)), by_head)
+                self.split_heads(
+                    self.after_norm(normalised, "encoder.layer_norm", self.projection(name)), by_head
+                )
                 for name in (f"decoder.layers.{index}.encoder_attn.{kind}_proj" for kind in "kv")
             )
             for name, value in self.arithmetic.remember(keys, values).items():
@@ -130,7 +153,11 @@ class _Decoder(_Stack):
         self._mask = graph.input("mask", np.float32, ["windows", 1, "new", "past_and_new"])
         self._by_head = self.shape(tokens, [-1, self.heads, self.head_size])
         embeddings = self.weights["decoder.embed_tokens.weight"]
-        x = op("Add", op("Gather", embeddings, tokens), op("Gather", self.weights["decoder.embed_positions.weight"], positions))
+        x = op(
+            "Add",
+            op("Gather", embeddings, tokens),
+            op("Gather", self.weights["decoder.embed_positions.weight"], positions),
+        )
         x = op("Reshape", x, [-1, self.width])
         aligned = []
         for index in range(self.dimensions.decoder_layers):
@@ -140,20 +167,38 @@ class _Decoder(_Stack):
             if heads := [head for layer, head in self.checkpoint.alignment_heads if layer == index]:
                 aligned.append(op("Gather", weights, heads, axis=1))
         graph.output("attention", op("ReduceMean", op("Concat", *aligned, axis=1), [1], keepdims=0))
-        wanted = op("Gather", op("Reshape", x, self.shape(tokens, [-1, self.width])), graph.input("wanted", np.int64, ["wanted"]), axis=1)
-        head = self.weights["proj_out.weight"] if "proj_out.weight" in self.weights else embeddings
-        logits = self.after_norm(self.normalised(op("Reshape", wanted, [-1, self.width])), "decoder.layer_norm", (head, None))
-        graph.output("log_probs", op("Reshape", op("LogSoftmax", logits), self.shape(tokens, [-1, len(head)])))
+        wanted = op(
+            "Gather",
+            op("Reshape", x, self.shape(tokens, [-1, self.width])),
+            graph.input("wanted", np.int64, ["wanted"]),
+            axis=1,
+        )
+        tied = "proj_out.weight" not in self.weights
+        head = embeddings if tied else self.weights["proj_out.weight"]
+        logits = self.after_norm(
+            self.normalised(op("Reshape", wanted, [-1, self.width])), "decoder.layer_norm", (head, None)
+        )
+        graph.output(
+            "log_probs", op("Reshape", op("LogSoftmax", logits), self.shape(tokens, [-1, len(head)]))
+        )
 
     def _attend_to_text(self, x: Value, index: int) -> Value:
         op, graph, layer = self.op, self.graph, f"decoder.layers.{index}"
-        queries, keys, values = (self.split_heads(value, self._by_head) for value in self.queries_keys_values(x, layer))
+        queries, keys, values = (
+            self.split_heads(value, self._by_head) for value in self.queries_keys_values(x, layer)
+        )
         graph.output(f"new.{index}.keys", keys)
         graph.output(f"new.{index}.values", values)
-        past_keys = graph.input(f"past.{index}.keys", np.float32, ["windows", self.heads, self.head_size, "past"])
-        past_values = graph.input(f"past.{index}.values", np.float32, ["windows", self.heads, "past", self.head_size])
+        past_keys = graph.input(
+            f"past.{index}.keys", np.float32, ["windows", self.heads, self.head_size, "past"]
+        )
+        past_values = graph.input(
+            f"past.{index}.values", np.float32, ["windows", self.heads, "past", self.head_size]
+        )
         # Joining the scores, not the caches, spares a copy of the caches at every step.
-        scores = op("Concat", op("MatMul", queries, past_keys), op("FusedMatMul", queries, keys, transB=1), axis=-1)
+        scores = op(
+            "Concat", op("MatMul", queries, past_keys), op("FusedMatMul", queries, keys, transB=1), axis=-1
+        )
         sizes = op("Concat", op("Shape", past_keys, start=3), op("Shape", "positions"), axis=0)
         past, new = graph.ops("Split", 2, op("Softmax", op("Add", scores, self._mask)), sizes, axis=-1)
         attended = op("Add", op("MatMul", past, past_values), op("MatMul", new, values))
@@ -168,7 +213,9 @@ class _Decoder(_Stack):
         projection = self.projection(f"{layer}.encoder_attn.q_proj", self.head_size**-0.5)
         queries = self.after_norm(self.normalised(x), f"{layer}.encoder_attn_layer_norm", projection)
         attended, weights = self.arithmetic.recall(self.split_heads(queries, self._by_head), memory)
-        return self.op("Add", x, self.linear(self._join_heads(attended), f"{layer}.encoder_attn.out_proj")), weights
+        return self.op(
+            "Add", x, self.linear(self._join_heads(attended), f"{layer}.encoder_attn.out_proj")
+        ), weights
 
     def _join_heads(self, x: Value) -> Value:
         return self.op("Reshape", self.op("Transpose", x, perm=[0, 2, 1, 3]), [-1, self.width])

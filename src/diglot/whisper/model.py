@@ -1,7 +1,7 @@
 """Running the graphs: encode windows of sound, then step the decoder over them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,33 +18,54 @@ Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Precision = Literal["int8", "float32"]
 Memory = dict[str, NDArray[Any]]  # the encoder's output as the decoder reads it; windows on the first axis
+Tick = Callable[[], None]
 
 _CACHE_STEP = 16  # the decoder's cache grows by this many tokens
+
+
+def no_tick() -> None:
+    pass
 
 
 class Whisper:
     """A loaded checkpoint. It holds no state between calls, so threads may share it."""
 
-    def __init__(self, model: str | os.PathLike[str], precision: Precision = "int8", threads: int | None = None) -> None:
+    def __init__(
+        self, model: str | os.PathLike[str], precision: Precision = "int8", threads: int | None = None
+    ) -> None:
         self.checkpoint = find_checkpoint(model)
         self.dimensions = self.checkpoint.dimensions
         self.vocabulary = Vocabulary(self.checkpoint.folder)
         graphs = cached_graphs(self.checkpoint, precision)
         self._encoder = open_session(graphs / "encoder.onnx", threads)
         self._decoder = open_session(graphs / "decoder.onnx", threads)
-        self._memory_names = [output.name for output in self._encoder.get_outputs() if output.name.startswith("memory.")]
+        self._memory_names = [
+            output.name for output in self._encoder.get_outputs() if output.name.startswith("memory.")
+        ]
 
-    def encode(self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES) -> Memory:
-        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms."""
+    def encode(self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES, done: Tick = no_tick) -> Memory:
+        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms. `done` is called for each."""
         memory: Memory = {}
         step = max(1, WINDOW_FRAMES // 2 // frames)  # more rows at once would fall out of the CPU's caches
         for first in range(0, len(windows), step):
             power = np.stack([power_spectrum(window, frames) for window in windows[first : first + step]])
-            for name, part in zip(self._memory_names, self._encoder.run(self._memory_names, {"power": power}), strict=True):
+            for name, part in zip(
+                self._memory_names, self._encoder.run(self._memory_names, {"power": power}), strict=True
+            ):
                 if not first:
                     memory[name] = np.empty((len(windows), *part.shape[1:]), part.dtype)
                 memory[name][first : first + step] = part
+            for _ in power:
+                done()
         return memory
+
+    def layer_outputs(
+        self, window: Floats, layers: Sequence[int], frames: int = WINDOW_FRAMES
+    ) -> list[Floats]:
+        """[frames, width] after each of these encoder layers, counted from 1."""
+        power = power_spectrum(window, frames)[None]
+        outputs: list[Floats] = self._encoder.run([f"layer.{layer}" for layer in layers], {"power": power})
+        return outputs
 
     def decoding(self, memory: Memory) -> "Decoding":
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
@@ -68,7 +89,11 @@ class Decoding:
     def __init__(self, session: Session, dimensions: Dimensions, memory: Memory) -> None:
         self._session = session
         self._memory = dict(memory)
-        windows, heads, size = len(next(iter(memory.values()))), dimensions.heads, dimensions.width // dimensions.heads
+        windows, heads, size = (
+            len(next(iter(memory.values()))),
+            dimensions.heads,
+            dimensions.width // dimensions.heads,
+        )
         self._layers = range(dimensions.decoder_layers)
         self._keys = np.zeros((len(self._layers), windows, heads, size, 0), np.float32)
         self._values = np.zeros((len(self._layers), windows, heads, 0, size), np.float32)
@@ -79,7 +104,13 @@ class Decoding:
         """Feed each window the start of its text, [windows, tokens], into the first slots. See `step`."""
         windows, count = tokens.shape
         places = np.arange(count)
-        step = Step(tokens, places, np.tile(places, (windows, 1)), np.zeros((windows, count, count), bool), np.tri(count, dtype=bool))
+        step = Step(
+            tokens,
+            places,
+            np.tile(places, (windows, 1)),
+            np.zeros((windows, count, count), bool),
+            np.tri(count, dtype=bool),
+        )
         return self.step(step, wanted)
 
     def step(self, step: Step, wanted: Sequence[int]) -> tuple[Floats, Floats]:
@@ -94,10 +125,18 @@ class Decoding:
         mask = np.full((windows, 1, new, capacity + new), -np.inf, np.float32)
         mask[:, 0, :, :slots][step.sees_slots] = 0
         mask[:, 0, :, capacity:][:, step.sees_new] = 0
-        feeds = {"tokens": step.tokens, "positions": step.positions, "mask": mask, "wanted": np.asarray(wanted, np.int64)}
+        feeds = {
+            "tokens": step.tokens,
+            "positions": step.positions,
+            "mask": mask,
+            "wanted": np.asarray(wanted, np.int64),
+        }
         feeds |= self._memory
         for layer in self._layers:
-            feeds[f"past.{layer}.keys"], feeds[f"past.{layer}.values"] = self._keys[layer], self._values[layer]
+            feeds[f"past.{layer}.keys"], feeds[f"past.{layer}.values"] = (
+                self._keys[layer],
+                self._values[layer],
+            )
         log_probs, attention, *added = self._session.run(self._outputs, feeds)
         keys, values = np.split(np.stack(added).transpose(1, 3, 0, 2, 4), 2, axis=2)
         rows = np.arange(windows)[:, None]

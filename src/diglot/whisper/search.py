@@ -7,12 +7,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from diglot.whisper.model import Floats, Integers, Memory, Step, Whisper
+from diglot.whisper.model import Floats, Integers, Memory, Step, Tick, Whisper, no_tick
 
 _SCORED_CANDIDATES = 12  # per beam, when a scorer may reorder them
 _PARTED_TOKENS = 8  # room in the cache, per extra beam, for tokens that the best beam does not share
-import os
-_EARLY_END = float(os.environ.get("EE",6))  # Whisper tends to stop at a change of voice, with sentences still to come
+_EARLY_END = 6.0  # Whisper tends to stop at a change of voice, with sentences still to come
 _LOOP_TOKENS = 24  # a repetition this long, of at least _LOOP_COPIES copies, is the decoder stuck
 _LOOP_COPIES = 4
 
@@ -32,6 +31,7 @@ class Request:
 
     language: str
     speech_until: int = 0  # a frame: ending the text before the attention gets there is penalised
+    most_tokens: int | None = None
     scorer: Scorer | None = None
 
 
@@ -59,8 +59,10 @@ class _Beam:
         return self.score / len(self.attention)
 
 
-def search(model: Whisper, memory: Memory, requests: Sequence[Request], beams: int = 1) -> list[Hypothesis]:
-    """The best text for each window of `memory`, which this uses up."""
+def search(
+    model: Whisper, memory: Memory, requests: Sequence[Request], beams: int = 1, done: Tick = no_tick
+) -> list[Hypothesis]:
+    """The best text for each window of `memory`, which this uses up. `done` is called as each ends."""
     vocabulary = model.vocabulary
     prompts = np.array([vocabulary.prompt(request.language) for request in requests])
     limit = model.dimensions.max_tokens - prompts.shape[1]
@@ -80,11 +82,14 @@ def search(model: Whisper, memory: Memory, requests: Sequence[Request], beams: i
                 decoding.drop(row)
                 running[row] = running[-1]
                 running.pop()
+                done()
         if not running:
             return [window.best() for window in searches]
-        # The cache's size follows from the position alone: the batch's content must not change the arithmetic.
+        # The cache's size follows from the position alone, so that the batch cannot change the rounding.
         capacity = position + 1 + (beams - 1) * _PARTED_TOKENS
-        tokens, slots, seen = map(np.stack, zip(*(window.next_input(capacity) for window in running), strict=True))
+        tokens, slots, seen = map(
+            np.stack, zip(*(window.next_input(capacity) for window in running), strict=True)
+        )
         step = Step(tokens, np.full(beams, position), slots, seen, np.eye(beams, dtype=bool))
         log_probs, attention = decoding.step(step, range(beams))
         position += 1
@@ -95,15 +100,22 @@ class _Search:
 
     def __init__(self, request: Request, width: int, end: int, prompt_length: int, limit: int) -> None:
         scorer, self._until = request.scorer, request.speech_until
-        self._scorer, self._width, self._end, self._limit = scorer, width, end, limit
-        self.live = [_Beam((), (), (), tuple(range(prompt_length - 1)), 0.0, scorer.start() if scorer else None)]
+        self._scorer, self._width, self._end = scorer, width, end
+        self._limit = min(limit, request.most_tokens or limit)
+        self.live = [
+            _Beam((), (), (), tuple(range(prompt_length - 1)), 0.0, scorer.start() if scorer else None)
+        ]
         self._slots = [prompt_length - 1]  # of each live beam's last token
         self._done: list[_Beam] = []
 
     def extend(self, log_probs: Floats, attention: Floats) -> None:
         """Grow the beams by a token, given the decoder's output for each."""
         candidates = sorted(
-            (candidate for row, beam in enumerate(self.live) for candidate in self._candidates(row, beam, log_probs[row])),
+            (
+                candidate
+                for row, beam in enumerate(self.live)
+                for candidate in self._candidates(row, beam, log_probs[row])
+            ),
             key=lambda candidate: -candidate[0],
         )
         parents, self.live = self.live, []
@@ -121,13 +133,17 @@ class _Search:
             )
             stopped = ended or len(beam.tokens) >= self._limit or _loop_period(beam.tokens)
             (self._done if stopped else self.live).append(beam)
-        if self._done and self.live and max(beam.mean_score for beam in self._done) >= self.live[0].mean_score:
+        if (
+            self._done
+            and self.live
+            and max(beam.mean_score for beam in self._done) >= self.live[0].mean_score
+        ):
             self.live = []
 
     def next_input(self, capacity: int) -> tuple[Integers, list[int], NDArray[np.bool_]]:
         """Each beam's last token, a free slot for it, and the slots that it sees."""
         tokens, seen = np.zeros(self._width, np.int64), np.zeros((self._width, capacity), bool)
-        used, kept = np.zeros(capacity, bool), []
+        used, kept = np.zeros(capacity, bool), list[_Beam]()
         for beam in self.live:
             row = len(kept)
             seen[row, beam.slots] = True
@@ -144,7 +160,7 @@ class _Search:
     def best(self) -> Hypothesis:
         beam = max(self._done, key=lambda beam: (beam.complete, beam.mean_score))
         count = len(beam.tokens)
-        if not beam.complete:
+        if not beam.complete:  # keep one copy of a loop; the last token lacks the attention that follows it
             period = _loop_period(beam.tokens)
             count -= _loop_length(period) - period if period else 1
         return Hypothesis(
@@ -158,7 +174,9 @@ class _Search:
         if beam.reached < self._until:
             log_probs[self._end] -= _EARLY_END
         found = []
-        for token in _largest(log_probs, max(self._width, _SCORED_CANDIDATES) if self._scorer else self._width):
+        for token in _largest(
+            log_probs, max(self._width, _SCORED_CANDIDATES) if self._scorer else self._width
+        ):
             bonus, state = self._scorer.advance(beam.state, token) if self._scorer else (0.0, None)
             found.append((beam.score + float(log_probs[token]) + bonus, row, token, state))
         return found

@@ -35,7 +35,12 @@ def timed_words(hypothesis: Hypothesis, vocabulary: Vocabulary, frames: int) -> 
         return []
     attention = hypothesis.attention[:-1, :frames][spoken]
     edges = token_edges(attention)
-    heard = np.array([first + row[first : max(last, first + 1)].argmax() for row, first, last in zip(attention, edges, edges[1:], strict=False)])
+    heard = np.array(
+        [
+            first + row[first : max(last, first + 1)].argmax()
+            for row, first, last in zip(attention, edges, edges[1:], strict=False)
+        ]
+    )
     before = np.concatenate([[0], np.cumsum(spoken)])
     words = []
     for text, first, last in _words(spellings):
@@ -68,7 +73,9 @@ def token_edges(attention: Floats) -> NDArray[np.intp]:
         running = np.maximum.accumulate(opening)
         # Each token takes a frame at least, unless there are more tokens than frames.
         shift = int(count <= frames)
-        starts[token, shift:] = np.maximum.accumulate(np.where(opening == running, np.arange(frames + 1), 0))[: frames + 1 - shift]
+        starts[token, shift:] = np.maximum.accumulate(np.where(opening == running, np.arange(frames + 1), 0))[
+            : frames + 1 - shift
+        ]
         best = total + np.concatenate([[-np.inf] * shift, running[: frames + 1 - shift]])
     edges = [frames]
     for token in reversed(range(count)):

@@ -26,7 +26,11 @@ class Vocabulary:
             raise ModelError(f"{folder}: the tokenizer lacks Whisper's token {error}") from None
         self.no_speech = self.no_timestamps - 1
         self.multilingual = self.end != _ENGLISH_ONLY_END
-        codes = {match[1]: id_ for token, id_ in special.items() if (match := re.fullmatch(r"<\|([a-z]{2,3})\|>", token))}
+        codes = {
+            match[1]: id_
+            for token, id_ in special.items()
+            if (match := re.fullmatch(r"<\|([a-z]{2,3})\|>", token))
+        }
         self.languages = {
             _TAGS.get(code, code): id_
             for code, id_ in sorted(codes.items(), key=lambda item: item[1])
@@ -46,7 +50,7 @@ class Vocabulary:
     def spell(self, token: int) -> bytes:
         """A text token's UTF-8, which may be part of a character."""
         byte_of = _byte_of_symbol()
-        return bytes(byte_of[symbol] for symbol in self._tokenizer.id_to_token(token))
+        return bytes(byte_of[symbol] for symbol in self._tokenizer.id_to_token(token) or "")
 
     def decode(self, tokens: Iterable[int]) -> str:
         return b"".join(map(self.spell, tokens)).decode(errors="ignore")
@@ -56,10 +60,14 @@ def _load(folder: Path) -> tuple[Tokenizer, dict[str, int]]:
     try:
         if (folder / "tokenizer.json").exists():
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            return tokenizer, {token.content: id_ for id_, token in tokenizer.get_added_tokens_decoder().items()}
+            return tokenizer, {
+                token.content: id_ for id_, token in tokenizer.get_added_tokens_decoder().items()
+            }
         tokenizer = Tokenizer(models.BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
     except Exception as error:  # tokenizers raises nothing narrower
-        raise ModelError(f"{folder}: no readable tokenizer.json, or vocab.json with merges.txt ({error})") from None
+        raise ModelError(
+            f"{folder}: no readable tokenizer.json, or vocab.json with merges.txt ({error})"
+        ) from None
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     special = {"<|endoftext|>": tokenizer.token_to_id("<|endoftext|>")}
     return tokenizer, special | read_json(folder / "added_tokens.json")

@@ -18,7 +18,11 @@ from diglot.errors import ModelError
 Floats = NDArray[np.float32]
 _Loader = Callable[[], NDArray[Any]]
 
-_STORAGE_TYPES = {"FloatStorage": np.float32, "HalfStorage": np.float16, "BFloat16Storage": ml_dtypes.bfloat16}
+_STORAGE_TYPES = {
+    "FloatStorage": np.float32,
+    "HalfStorage": np.float16,
+    "BFloat16Storage": ml_dtypes.bfloat16,
+}
 
 
 class Weights:
@@ -61,7 +65,9 @@ def _index_torch(path: Path) -> dict[str, _Loader]:
             raise pickle.UnpicklingError("no data.pkl")
         root = index.removesuffix("data.pkl")
 
-        def load(storage: tuple[Any, ...], offset: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> NDArray[Any]:
+        def load(
+            storage: tuple[Any, ...], offset: int, shape: tuple[int, ...], strides: tuple[int, ...]
+        ) -> NDArray[Any]:
             _, dtype, key, *_ = storage
             with zipfile.ZipFile(path) as again:
                 data = again.read(f"{root}data/{key}")

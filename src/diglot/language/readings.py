@@ -1,0 +1,57 @@
+"""Evidence from writing an unsure phrase down in both of its plausible languages.
+
+In the wrong language Whisper is less fluent, and its words often still look like the right one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from diglot.audio import SAMPLE_RATE
+from diglot.language.scores import Scores, batches_by_length
+from diglot.whisper.model import Floats, Whisper
+from diglot.whisper.search import Hypothesis, Request, search
+
+# From `python -m benchmarks.fit`: the weights of the listeners' evidence, of fluency and of spelling.
+WEIGHTS = (0.63, 3.4, 2.7)
+
+_SILENCE_S = 3.0  # with less, the decoder loops on a short window
+_FRAME_STEP = 50
+_TOKENS_PER_S = 20
+_TEXT_CODES = {"fil": "tl"}
+
+
+def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[tuple[str, str]]) -> Scores:
+    """For each sound, how far [fluency, spelling] favour the first of its rivals over the second."""
+    features = np.zeros((len(sounds), 2))
+    for frames, batch in batches_by_length(sounds, _SILENCE_S, _FRAME_STEP):
+        memory = model.encode([sounds[index] for index in batch], frames)
+        requests = [
+            Request(language, most_tokens=8 + _TOKENS_PER_S * len(sounds[index]) // SAMPLE_RATE)
+            for index in batch
+            for language in rivals[index]
+        ]
+        readings = search(model, {name: part.repeat(2, axis=0) for name, part in memory.items()}, requests)
+        for index, first, second in zip(batch, readings[::2], readings[1::2], strict=True):
+            if first.tokens and second.tokens:
+                length = min(len(sounds[index]) / SAMPLE_RATE / 2.5, 2)
+                spelling = sum(
+                    _looks_like(model.vocabulary.decode(one.tokens), *rivals[index])
+                    for one in (first, second)
+                )
+                features[index] = length * (_fluency(first) - _fluency(second)), spelling
+    return features
+
+
+def _fluency(reading: Hypothesis) -> float:
+    """On a log scale: between two poor readings, a difference means less than between two good ones."""
+    return -float(np.log(0.1 - reading.log_probs.mean()))
+
+
+def _looks_like(text: str, first: str, second: str) -> float:
+    """From 1, for text that is plainly in the first language, to -1."""
+    import py3langid  # loads a model, which a recording with no doubts does without
+
+    scores = dict(py3langid.rank(text.lower()))
+    one, other = (scores.get(_TEXT_CODES.get(language, language)) for language in (first, second))
+    return 0.0 if one is None or other is None else float(np.tanh((one - other) / 20))

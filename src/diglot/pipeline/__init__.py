@@ -1,0 +1,1 @@
+"""The passes that turn a recording into segments."""

@@ -1,0 +1,137 @@
+"""Who decides the cuts: diglot, or the user's list of turns.
+
+A plan says which phrases of a passage to read in which language, and makes segments of the words.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diglot.audio.phrases import Cutter, Phrase, speech_runs
+from diglot.audio.speech import Passage
+from diglot.language.labelling import Labelled, Labeller
+from diglot.pipeline.recognition import Spoken
+from diglot.pipeline.segments import rated_words, segment, sentences, with_margins
+from diglot.transcript import Segment
+
+_WHOLE_TURN_S = 30.0  # a longer turn is divided into sentences
+_LEAST_HOPS = 4  # less of a turn than this holds no word
+_NOBODY = -1
+
+
+class OwnCuts:
+    """`tags` maps the model's languages to the tags that their segments get, where those differ."""
+
+    def __init__(self, passage: Passage, tags: Mapping[str, str], channel_names: Sequence[str]) -> None:
+        self._passage, self._tags, self._channel_names = passage, tags, channel_names
+
+    def label(self, labeller: Labeller) -> list[Labelled]:
+        return labeller.label(self._passage, Cutter(self._passage), speech_runs(self._passage))
+
+    def segments(self, spoken: Sequence[Spoken]) -> Iterator[Segment]:
+        for lane, party in groupby(spoken, lambda item: item.label.phrase.lane):
+            for found in with_margins(self._divided(list(party)), self._passage.start, self._passage.end):
+                yield self._on_lane(found, lane)
+
+    def _divided(
+        self, spoken: Sequence[Spoken], tag: str | None = None, whole: bool = False
+    ) -> list[Segment]:
+        """A segment for each sentence or, if `whole`, for each stretch in one language."""
+        found = []
+        for language, run in groupby(
+            (item for item in spoken if item.words), lambda item: item.label.language
+        ):
+            words = rated_words(run)
+            for part in [words] if whole else sentences(words):
+                found.append(segment(part, tag or self._tags.get(language, language), self._passage.start))
+        return found
+
+    def _on_lane(self, found: Segment, lane: int) -> Segment:
+        name = self._channel_names[lane] if self._channel_names else None
+        channel = str(lane + 1) if len(self._passage.samples) > 1 else None
+        return replace(found, speaker=found.speaker or name, channel=found.channel or channel)
+
+
+class GivenCuts(OwnCuts):
+    """Speech outside the turns is left out. Where turns overlap in one lane, the later one has the words.
+
+    `turns` pairs each turn, in order of their start, with the model's language for it if it names one.
+    """
+
+    def __init__(
+        self,
+        passage: Passage,
+        tags: Mapping[str, str],
+        channel_names: Sequence[str],
+        turns: Sequence[tuple[Segment, str | None]],
+    ) -> None:
+        super().__init__(passage, tags, channel_names)
+        self._turns = [
+            (turn, language)
+            for turn, language in turns
+            if passage.hop_at(turn.end) > 0 and passage.hop_at(turn.start) < passage.speech.shape[1]
+        ]
+        self._owners: NDArray[np.intp] = np.full(passage.speech.shape, _NOBODY)
+        for index, (turn, _) in enumerate(self._turns):
+            self._owners[
+                self._lanes_of(turn), max(0, passage.hop_at(turn.start)) : passage.hop_at(turn.end)
+            ] = index
+
+    def label(self, labeller: Labeller) -> list[Labelled]:
+        cutter, known, unknown = Cutter(self._passage), [], []
+        for run in speech_runs(self._passage):
+            owners = self._owners[run.lane, run.first : run.last]
+            edges = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(owners)]
+            for first, last in pairwise(edges):
+                if owners[first] == _NOBODY or last - first < _LEAST_HOPS:
+                    continue
+                part = Phrase(run.lane, run.first + first, run.first + last)
+                if language := self._turns[owners[first]][1]:
+                    known += [Labelled(phrase, language, 1.0) for phrase in cutter.phrases([part])]
+                else:
+                    unknown.append(part)
+        labels = known + labeller.label(self._passage, cutter, unknown)
+        return sorted(labels, key=lambda label: (label.phrase.lane, label.phrase.first))
+
+    def segments(self, spoken: Sequence[Spoken]) -> Iterator[Segment]:
+        by_turn: list[list[Spoken]] = [[] for _ in self._turns]
+        for item in spoken:
+            by_turn[self._owners[item.label.phrase.lane, item.label.phrase.first]].append(item)
+        for (turn, _), items in zip(self._turns, by_turn, strict=True):
+            blank = replace(turn, text="", words=(), events=(), italics=(), mismatch=False)
+            filled = [
+                found
+                for lane, party in groupby(items, lambda item: item.label.phrase.lane)
+                for found in self._fill(blank, list(party), lane)
+            ]
+            if filled or self._passage.hop_at(turn.start) >= 0:
+                yield from filled or [blank]
+
+    def _fill(self, turn: Segment, spoken: list[Spoken], lane: int) -> Iterator[Segment]:
+        """The turn with its words. It keeps its own times at its two ends."""
+        found = self._divided(spoken, turn.language, whole=turn.end - turn.start <= _WHOLE_TURN_S)
+        starts_here = self._passage.hop_at(turn.start) >= 0
+        ends_here = self._passage.hop_at(turn.end) <= self._passage.speech.shape[1] + 1
+        for index, part in enumerate(found):
+            start = turn.start if index == 0 and starts_here else part.start
+            end = turn.end if index == len(found) - 1 and ends_here else part.end
+            start, end = min(start, end), max(start, end)
+            words = tuple(
+                replace(word, start=min(max(word.start, start), end), end=max(min(word.end, end), start))
+                for word in part.words
+            )
+            filled = replace(turn, start=start, end=end, text=part.text, words=words, language=part.language)
+            yield self._on_lane(replace(filled, language_confidence=part.language_confidence), lane)
+
+    def _lanes_of(self, turn: Segment) -> int | slice:
+        """The turn's own channel, by its speaker's name or as NIST files write it, or else all."""
+        if turn.speaker in self._channel_names:
+            return self._channel_names.index(turn.speaker)
+        channels = {other.channel for other, _ in self._turns}
+        for lane in range(len(self._passage.samples)):
+            if len(channels) > 1 and turn.channel in (str(lane + 1), chr(ord("A") + lane)):
+                return lane
+        return slice(None)

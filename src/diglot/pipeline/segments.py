@@ -1,0 +1,84 @@
+"""Grouping recognised words into segments: sentences of one party in one language."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import regex
+
+from diglot.pipeline.placing import PlacedWord
+from diglot.pipeline.recognition import Spoken
+from diglot.pipeline.spelling import respell
+from diglot.transcript import Segment, Word
+
+_FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*$")
+_LONG_PAUSE_S = 1.5
+_LONGEST_S = 20.0
+_MARGIN_S = 0.1  # a segment is this much wider than its words, for breath and decay
+
+Rated = tuple[PlacedWord, float]  # with the confidence in its language
+
+
+def rated_words(spoken: Iterable[Spoken]) -> list[Rated]:
+    return [(word, item.label.confidence) for item in spoken for word in item.words]
+
+
+def sentences(words: list[Rated]) -> Iterator[list[Rated]]:
+    cuts = [index for index, ((a, _), (b, _)) in enumerate(pairwise(words), 1) if _ends_sentence(a, b)]
+    for first, last in pairwise([0, *cuts, len(words)]):
+        yield from _short_enough(words[first:last])
+
+
+def segment(rated: Sequence[Rated], tag: str, origin_s: float) -> Segment:
+    """The words as one segment, with times counted from the start of the recording."""
+    spelled = respell([word for word, _ in rated], tag)
+    words = tuple(
+        Word(
+            round(origin_s + word.start, 2),
+            round(origin_s + word.end, 2),
+            word.text.strip(),
+            round(math.exp(np.mean(word.log_probs)), 3),
+        )
+        for word in spelled
+    )
+    text = "".join(word.text for word in spelled).strip()
+    confidence = round(float(np.mean([confidence for _, confidence in rated])), 3)
+    return Segment(words[0].start, words[-1].end, text, tag, confidence, words=words)
+
+
+def with_margins(segments: Sequence[Segment], start: float, end: float) -> Iterator[Segment]:
+    """Widen one party's segments, within [start, end] and without making them overlap."""
+    middles = [start, *((a.end + b.start) / 2 for a, b in pairwise(segments)), end]
+    for item, (low, high) in zip(segments, pairwise(middles), strict=False):
+        yield replace(
+            item,
+            start=min(item.start, round(max(low, item.start - _MARGIN_S), 2)),
+            end=max(item.end, round(min(high, item.end + _MARGIN_S), 2)),
+        )
+
+
+def _ends_sentence(word: PlacedWord, following: PlacedWord) -> bool:
+    pause = following.start - word.end
+    if not _FULL_STOP.search(word.text):
+        return pause > _LONG_PAUSE_S
+    if pause > 0.25 or not word.text.endswith("."):
+        return True
+    core = word.text.strip(" .")
+    abbreviated = len(core) <= 3 and (core.istitle() or core.isdigit())  # "Dr.", "J.", "3."
+    return not abbreviated and not following.text.lstrip()[:1].islower()
+
+
+def _short_enough(words: list[Rated]) -> Iterator[list[Rated]]:
+    """Speech that Whisper left without full stops is cut at its longest pauses."""
+    if len(words) > 1 and words[-1][0].end - words[0][0].start > _LONGEST_S:
+        merit = [
+            (b.start - a.end + 0.05) * math.sqrt(index * (len(words) - index))
+            for index, ((a, _), (b, _)) in enumerate(pairwise(words), 1)
+        ]
+        cut = int(np.argmax(merit)) + 1
+        yield from _short_enough(words[:cut])
+        yield from _short_enough(words[cut:])
+    elif words:
+        yield words

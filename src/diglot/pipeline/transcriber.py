@@ -1,0 +1,153 @@
+"""The way in: load a model once, then transcribe recordings with it."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import asdict
+from typing import Self
+
+from diglot.audio import AudioSource, open_audio
+from diglot.audio.speech import Passage, passages
+from diglot.defaults import DEFAULT_MODEL
+from diglot.language.labelling import Labeller
+from diglot.language.listeners import listeners_for
+from diglot.pipeline.options import Options, candidates, whisper_language
+from diglot.pipeline.plans import GivenCuts, OwnCuts
+from diglot.pipeline.recognition import Recogniser
+from diglot.transcript import Segment, Transcript
+from diglot.whisper.model import Precision, Whisper
+
+Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
+
+_LABELLING_SHARE = 0.2  # of a passage's time, roughly
+_DEFAULTS = Options()
+
+
+class Transcriber:
+    """A Whisper checkpoint, by short name, hub id or folder, ready for any number of recordings.
+
+    It uses `threads` cores, by default all that the process is allowed. Threads may share it.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        *,
+        precision: Precision = "int8",
+        threads: int | None = None,
+    ) -> None:
+        self.name = os.fspath(model)
+        self.precision = precision
+        self.whisper = Whisper(model, precision, threads)
+        self.listeners = listeners_for(model, self.whisper, lambda name: Whisper(name, precision, threads))
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.whisper.vocabulary.languages)
+
+    def transcribe(
+        self, source: AudioSource, options: Options = _DEFAULTS, progress: Progress | None = None
+    ) -> "Transcription":
+        """Open a path, a binary file or an array, or raise. The work is done as the result is iterated."""
+        return Transcription(self, source, options, progress or (lambda done, total: None))
+
+
+class Transcription:
+    """An iterator over a recording's segments in order of their start, a few minutes at a time."""
+
+    def __init__(
+        self, transcriber: Transcriber, source: AudioSource, options: Options, progress: Progress
+    ) -> None:
+        self._transcriber, self._options, self._progress = transcriber, options, progress
+        self._tags = candidates(options.languages, transcriber.languages)
+        self._labeller = Labeller(transcriber.listeners, list(self._tags))
+        self._turns = [
+            (turn, turn.language and whisper_language(turn.language, transcriber.languages))
+            for turn in sorted(
+                options.turns.segments if options.turns else (), key=lambda turn: (turn.start, -turn.end)
+            )
+        ]
+        self._path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self._recording = open_audio(source, options.audio)
+        self._end = 0.0
+        self._segments = self._run()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Where the recording was damaged or cut short, as far as it has been read."""
+        return tuple(self._recording.warnings)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Segment:
+        return next(self._segments)
+
+    def close(self) -> None:
+        """Stop early and release the recording."""
+        self._segments.close()
+        self._recording.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def transcript(self) -> Transcript:
+        """Finish the work, and return the segments not yet taken with a record of what made them."""
+        segments, options = tuple(self), self._options
+        settings = {
+            "languages": list(options.languages),
+            "beams": options.beams,
+            "precision": self._transcriber.precision,
+            "given_turns": options.turns is not None,
+            **asdict(options.audio),
+            "channel_names": list(options.audio.channel_names),
+        }
+        return Transcript(
+            segments,
+            audio=self._path,
+            duration=round(self._end, 2),
+            model=self._transcriber.name,
+            settings=settings,
+            warnings=self.warnings,
+            speakers=options.turns.speakers if options.turns else (),
+            sections=options.turns.sections if options.turns else (),
+        )
+
+    def _run(self) -> Generator[Segment, None, None]:
+        with self._recording:
+            whole = [(turn.start, turn.end) for turn, _ in self._turns]
+            for passage in passages(self._recording.blocks(), whole=whole):
+                self._end = passage.end
+                yield from self._transcribe(passage)
+        late = sum(turn.start >= self._end for turn, _ in self._turns)
+        if late and self._options.audio.end is None:
+            self._recording.warnings.append(
+                f"{self._recording.name}: {late} of the given turns start after its end, at {self._end:.1f} s"
+            )
+
+    def _transcribe(self, passage: Passage) -> list[Segment]:
+        def report(share: float) -> None:
+            done = passage.start + share * (passage.end - passage.start) - self._options.audio.start
+            self._progress(done, self._recording.duration)
+
+        report(0)
+        context = (passage, self._tags, self._options.audio.channel_names)
+        plan = OwnCuts(*context) if self._options.turns is None else GivenCuts(*context, self._turns)
+        labels = plan.label(self._labeller)
+        report(_LABELLING_SHARE)
+        recogniser = Recogniser(self._transcriber.whisper, passage, self._options.beams)
+        spoken = recogniser.recognise(
+            labels, lambda share: report(_LABELLING_SHARE + (1 - _LABELLING_SHARE) * share)
+        )
+        report(1)
+        return sorted(plan.segments(spoken), key=lambda segment: segment.start)
+
+
+def transcribe(
+    source: AudioSource, *, model: str | os.PathLike[str] = DEFAULT_MODEL, languages: Sequence[str] = ()
+) -> Transcription:
+    """Load a model and transcribe one recording. For several, or for more options, use a `Transcriber`."""
+    options = Options(languages)
+    return Transcriber(model).transcribe(source, options)
