@@ -20,7 +20,7 @@ from diglot.audio.speech import HOP_S, Passage, passages
 from diglot.language.chain import forward_backward
 from diglot.language.listeners import CAREFUL_SILENCE_S, QUICK_SILENCE_S
 from diglot.language.scores import Calibration, language_scores
-from diglot.language.voices import Voices
+from diglot.language.voices import change_features, speaker_changes
 from diglot.whisper.model import Whisper
 
 # Close relatives that a show does not hold, so that they too must be told apart.
@@ -71,10 +71,10 @@ def sentence_ends(example: Example, kind: int):
     return found.features, labels
 
 
-def speaker_changes(example: Example):
+def new_speakers(example: Example):
     phrases, sentences = example.phrases()
     labels = [before["speaker"] != after["speaker"] for before, after in pairwise(sentences)]
-    return Voices(example.passage, phrases).change_features(), labels
+    return change_features(example.passage, phrases), labels
 
 
 class Task:
@@ -86,7 +86,7 @@ class Task:
         self.columns = [all_languages.index(language) for language in example.languages]
         self.truth = [example.languages.index(sentence["language"]) for sentence in sentences]
         self.seconds = np.array([phrase.seconds for phrase in self.phrases])
-        self.redraw = 0.9 * Voices(example.passage, self.phrases).changes()
+        self.redraw = 0.9 * speaker_changes(example.passage, self.phrases)
 
     def scores(self, model: Whisper, silence_s: float, chosen=None):
         chosen = np.ones(len(self.phrases), bool) if chosen is None else chosen
@@ -154,7 +154,7 @@ def main() -> None:
     paused = examples[:-1]  # the last show has no pauses
     print("dips:", logistic(sentence_ends(example, 0) for example in paused))
     print("changes of voice:", logistic(sentence_ends(example, 1) for example in examples))
-    print("changes of speaker:", logistic(map(speaker_changes, paused)))
+    print("changes of speaker:", logistic(map(new_speakers, paused)))
     if names:
         fit_listeners(paused, names)
 

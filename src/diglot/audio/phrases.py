@@ -11,7 +11,9 @@ from diglot.audio.speech import HOP, HOP_S, Floats, Passage, spans
 SHORTEST_HOPS = 16
 TELLING_HOPS = 32  # a shorter phrase says little about its language
 
-_SPEECH, _SILENCE = 0.5, 0.25  # voice needs a hop above the first, and lasts while above the second
+# Of the detector's probability: voice needs a hop above the first, and lasts while above the second.
+_CLEAR = (0.5, 0.25)
+_FAINT = (0.35, 0.12)  # next to clear speech; it halves what is missed on a noisy line
 _CERTAIN, _CERTAIN_HOPS, _STEADY_HOPS = 0.9, 3, 25  # music's false alarms are neither certain nor steady
 _LONG_PAUSE_HOPS = 25  # always a break, and left out of what Whisper hears
 _MARGIN_HOPS = 6  # kept on both sides of speech, for soft onsets and endings
@@ -87,7 +89,7 @@ def speech_runs(passage: Passage) -> list[Phrase]:
     runs = []
     for lane, speech in enumerate(passage.speech):
         joined: list[tuple[int, int]] = []
-        for first, last in voiced_spans(speech):
+        for first, last in voiced_spans(speech, _FAINT):
             if joined and first - joined[-1][1] < _LONG_PAUSE_HOPS:
                 first = joined.pop()[0]
             joined.append((first, last))
@@ -95,14 +97,16 @@ def speech_runs(passage: Passage) -> list[Phrase]:
             Phrase(lane, max(0, first - _MARGIN_HOPS), min(len(speech), last + _MARGIN_HOPS))
             for first, last in joined
             if (speech[first:last] > _CERTAIN).sum() >= _CERTAIN_HOPS
-            or (speech[first:last] > _SPEECH).sum() >= _STEADY_HOPS
+            or (speech[first:last] > _CLEAR[0]).sum() >= _STEADY_HOPS
         ]
     return runs
 
 
-def voiced_spans(speech: Floats) -> list[tuple[int, int]]:
+def voiced_spans(speech: Floats, limits: tuple[float, float] = _CLEAR) -> list[tuple[int, int]]:
     """The hops [first, last) that hold speech, with every pause left out, however short."""
-    return [(first, last) for first, last in spans(speech > _SILENCE) if speech[first:last].max() > _SPEECH]
+    return [
+        (first, last) for first, last in spans(speech > limits[1]) if speech[first:last].max() > limits[0]
+    ]
 
 
 def sound_of(passage: Passage, phrase: Phrase) -> Floats:

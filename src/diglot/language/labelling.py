@@ -1,4 +1,4 @@
-"""Weighing each phrase's language: its own sound, its neighbours, its voice and the recording's habits."""
+"""Weighing each phrase's language: its own sound, its neighbours and the recording as a whole."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,12 @@ from diglot.language import chain, recording, switches
 from diglot.language.hearing import Hearing
 from diglot.language.listeners import Listener
 from diglot.language.scores import Scores
-from diglot.language.voices import Voices
+from diglot.language.voices import speaker_changes
 
 _SURE = 0.98  # below this, the careful listener hears the phrase too
 _BEYOND_DOUBT = 0.95  # below this, it is also decoded in its two likeliest languages
-_ROUNDS = 3  # of estimating the leaning and the voices' habits from the labels, and the labels from them
+_SCARCE_S = 8.0  # so is every phrase of a language that the passage holds less of
+_ROUNDS = 3  # of estimating the leaning from the labels, and the labels from it
 _ESTABLISHED_S = 15.0  # of speech: the language is taken for granted from then on
 _EXPLAINED = 0.7
 _OPEN_RARITY = 0.3  # among all languages the rare ones are mostly mistakes, so they get less help
@@ -92,21 +93,21 @@ def _settle(
 ) -> Scores:
     """The posterior, once each unsure phrase has been heard by all and, if asked, read both ways."""
     breaks, seconds = np.array([phrase.after_break for phrase in phrases]), _seconds(phrases)
-    voices = Voices(passage, phrases)
-    changes = voices.changes()
+    changes = speaker_changes(passage, phrases)
     while True:
         evidence = hearing.evidence(phrases)[:, columns]
         posterior = chain.infer(evidence, changes, breaks).posterior
         for _ in range(_ROUNDS):
-            context = voices.habits(posterior, seconds) - recording.leaning(evidence, posterior, seconds)
-            posterior = chain.infer(evidence + context, changes, breaks).posterior
+            leaning = recording.leaning(evidence, posterior, seconds)
+            posterior = chain.infer(evidence - leaning, changes, breaks).posterior
         unsure = [phrases[index] for index in np.flatnonzero(posterior.max(axis=1) < _SURE)]
         if hearing.listen(unsure, hearing.depth):
             continue
+        scarce = seconds @ posterior < _SCARCE_S
         doubts = {
             phrase: (columns[order[-1]], columns[order[-2]])
             for phrase, row, order in zip(phrases, posterior, np.argsort(posterior), strict=True)
-            if read and row.max() < _BEYOND_DOUBT
+            if read and (row.max() < _BEYOND_DOUBT or scarce[order[-1]])
         }
         if not hearing.read(doubts):
             return posterior

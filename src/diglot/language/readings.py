@@ -12,12 +12,13 @@ from diglot.language.scores import Scores, batches_by_length
 from diglot.whisper.model import Floats, Whisper
 from diglot.whisper.search import Hypothesis, Request, search
 
-# From `python -m benchmarks.fit`: the weights of the listeners' evidence, of fluency and of spelling.
-WEIGHTS = (0.63, 3.4, 2.7)
+# Of the listeners' evidence, of fluency and of spelling; chosen on the tuning shows.
+WEIGHTS = (0.85, 3.5, 3.5)
 
 _SILENCE_S = 3.0  # with less, the decoder loops on a short window
 _FRAME_STEP = 50
 _TOKENS_PER_S = 20
+_GUESSED_TO_FLUENT = (-1.1, -0.4)  # mean log-probabilities
 _TEXT_CODES = {"fil": "tl"}
 
 
@@ -34,12 +35,16 @@ def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[
         readings = search(model, {name: part.repeat(2, axis=0) for name, part in memory.items()}, requests)
         for index, first, second in zip(batch, readings[::2], readings[1::2], strict=True):
             if first.tokens and second.tokens:
-                length = min(len(sounds[index]) / SAMPLE_RATE / 2.5, 2)
                 spelling = sum(
                     _looks_like(model.vocabulary.decode(one.tokens), *rivals[index])
                     for one in (first, second)
                 )
-                features[index] = length * (_fluency(first) - _fluency(second)), spelling
+                # Longer phrases say more, and two readings that are both guesses say nothing.
+                length = min(len(sounds[index]) / SAMPLE_RATE / 2.5, 2)
+                quality = np.interp(
+                    max(first.log_probs.mean(), second.log_probs.mean()), _GUESSED_TO_FLUENT, (0, 1)
+                )
+                features[index] = np.array([_fluency(first) - _fluency(second), spelling]) * length * quality
     return features
 
 

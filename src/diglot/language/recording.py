@@ -11,7 +11,7 @@ _DECISIVE_LEAD, _DECISIVE_CHANCE = 5.0, 0.85  # of the tuning shows' mistakes, n
 _DECISIVE_SHARE = 0.004  # of the speech: rare mistakes add up in a long recording
 _LEAST_SUPPORT_S = 5.0
 _RELATIVE_SUPPORT = 0.2  # mistakes for a close relative reached 0.12 of the true language's support
-_LEANING_PRIOR = 4.0  # imagined phrases that show no leaning
+_LEANING_PRIOR = 2.0  # imagined phrases that show no leaning
 
 
 def chances(evidence: Scores) -> Scores:
