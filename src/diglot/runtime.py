@@ -15,10 +15,24 @@ onnxruntime.disable_telemetry_events()  # for a program that loaded it before us
 Session: TypeAlias = onnxruntime.InferenceSession
 
 
-def open_session(path: Path, threads: int | None = None) -> Session:
-    """Load a graph. By default it runs on every core that affinity and container quota allow."""
+# One arena for all graphs, which take turns: each would otherwise keep its own peak of memory.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1}),
+)
+
+
+def allowed_cores() -> int:
+    """As many as the process's affinity and its container's quota permit."""
+    return int(joblib.cpu_count())
+
+
+def open_session(path: Path, threads: int) -> Session:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or joblib.cpu_count()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.log_severity_level = 3
     # Our graphs are written as they should run. The rewrites took time, and moved transposes to slow places.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

@@ -17,6 +17,7 @@ _FAINT = (0.35, 0.12)  # next to clear speech; it halves what is missed on a noi
 _CERTAIN, _CERTAIN_HOPS, _STEADY_HOPS = 0.9, 3, 25  # music's false alarms are neither certain nor steady
 _LONG_PAUSE_HOPS = 25  # always a break, and left out of what Whisper hears
 _MARGIN_HOPS = 6  # kept on both sides of speech, for soft onsets and endings
+_ONSET_HOPS, _DECAY_HOPS = 4, 2  # what a trimmed phrase keeps of them; the detector is late at both ends
 _LONGEST_S = 5.0
 _LIKELY, _POSSIBLE = 0.6, 0.1  # chances of a break: enough to cut off a short phrase, and a telling one
 _SPEECH_RMS = 0.07
@@ -34,9 +35,6 @@ class Phrase:
     @property
     def seconds(self) -> float:
         return (self.last - self.first) * HOP_S
-
-    def touches(self, following: "Phrase") -> bool:
-        return (self.lane, self.last) == (following.lane, following.first)
 
     def cut(self, hop: int, chance: float) -> tuple["Phrase", "Phrase"]:
         return replace(self, last=hop), Phrase(self.lane, hop, self.last, chance)
@@ -109,8 +107,19 @@ def voiced_spans(speech: Floats, limits: tuple[float, float] = _CLEAR) -> list[t
     ]
 
 
-def sound_of(passage: Passage, phrase: Phrase) -> Floats:
-    """The phrase's samples at a fixed loudness, however quiet its speaker was."""
-    samples = passage.samples[phrase.lane, phrase.first * HOP : phrase.last * HOP]
+def trimmed(passage: Passage, phrase: Phrase) -> Phrase:
+    """Without most of the silence at its ends."""
+    heard = np.flatnonzero(passage.speech[phrase.lane, phrase.first : phrase.last] > _FAINT[1])
+    if not len(heard):
+        return phrase
+    first, last = phrase.first + int(heard[0]) - _ONSET_HOPS, phrase.first + int(heard[-1]) + 1 + _DECAY_HOPS
+    return replace(phrase, first=max(phrase.first, first), last=min(phrase.last, last))
+
+
+def sound_of(passage: Passage, *phrases: Phrase) -> Floats:
+    """The phrases' samples, joined, at a fixed loudness however quiet their speaker was."""
+    samples = np.concatenate(
+        [passage.samples[part.lane, part.first * HOP : part.last * HOP] for part in phrases]
+    )
     levelled: Floats = samples * np.float32(_SPEECH_RMS / (samples.std() + 1e-9))
     return levelled

@@ -133,4 +133,4 @@ def _gain(power: Floats) -> Floats:
 
 @cache
 def _detector() -> Session:
-    return open_session(Path(__file__).parent / "silero" / "silero_vad_16k_sequence.onnx")
+    return open_session(Path(__file__).parent / "silero" / "silero_vad_16k_sequence.onnx", threads=1)

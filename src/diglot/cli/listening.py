@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from diglot.cli.sharing import shared_options
-from diglot.defaults import DEFAULT_BEAMS, DEFAULT_MODEL
+from diglot.defaults import DEFAULT_MODEL
 from diglot.errors import OptionError
 
 if TYPE_CHECKING:
@@ -79,8 +79,11 @@ def _listening(
         ),
     ] = DEFAULT_MODEL,
     beams: Annotated[
-        int, typer.Option(metavar="N", help="Width of the search; 1 is fastest.")
-    ] = DEFAULT_BEAMS,
+        int | None,
+        typer.Option(
+            metavar="N", help="Width of the search; 1 is fastest.  [default: 3 where it pays, else 1]"
+        ),
+    ] = None,
     start: Annotated[
         str | None, typer.Option(metavar="TIME", help="Skip what comes before, in seconds or HH:MM:SS.")
     ] = None,

@@ -1,7 +1,7 @@
 """The models that listen for the language: a quick one for every phrase, a careful one for the unsure."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from diglot.language.scores import Calibration
@@ -15,8 +15,8 @@ QUICK_SILENCE_S, CAREFUL_SILENCE_S = 0.4, 2.0
 _BASE = Calibration((0.67,), (0.35,), 0.7)
 _SMALL = Calibration((0.82,), (0.41,), 1.18)
 _BASE_AND_SMALL = Calibration((0.28, 0.57), (-0.06, 0.42), 1.01)
-_BASE_AND_TURBO = Calibration((0.25, 0.52), (-0.14, 0.12), 1.6)
 
+_BASE_WIDTH = 512
 _WITH_HELP = {SHORT_NAMES[name] for name in ("small", "medium", "large-v1", "large-v2", "large-v3", "turbo")}
 
 
@@ -27,12 +27,25 @@ class Listener:
     silence_s: float = QUICK_SILENCE_S
 
 
-def listeners_for(
-    name: str | os.PathLike[str], model: Whisper, load: Callable[[str], Whisper]
-) -> Sequence[Listener]:
-    """OpenAI's larger checkpoints leave most phrases to `base`. Any other listens for itself."""
-    if hub_id(name) in _WITH_HELP:
-        return Listener(load("base"), _BASE), Listener(
-            model, _BASE_AND_SMALL if model.dimensions.width < 1280 else _BASE_AND_TURBO, CAREFUL_SILENCE_S
-        )
-    return (Listener(model, _BASE if model.dimensions.width <= 512 else _SMALL),)
+class Listeners:
+    """Chooses the listeners for a checkpoint. `load` gives another checkpoint by its short name.
+
+    OpenAI's checkpoints from `small` up leave the listening to `base` and `small`: a large one would
+    spend as long on the languages as on the words. Any other listens for itself.
+    """
+
+    def __init__(self, name: str | os.PathLike[str], model: Whisper, load: Callable[[str], Whisper]) -> None:
+        self._own = self._usual = [
+            Listener(model, _BASE if model.dimensions.width <= _BASE_WIDTH else _SMALL)
+        ]
+        if hub_id(name) in _WITH_HELP:
+            careful = model if hub_id(name) == SHORT_NAMES["small"] else load("small")
+            self._usual = [
+                Listener(load("base"), _BASE),
+                Listener(careful, _BASE_AND_SMALL, CAREFUL_SILENCE_S),
+            ]
+
+    def among(self, candidates: Iterable[str]) -> Sequence[Listener]:
+        """Only the newest checkpoints have a token for Cantonese, so for that they too listen themselves."""
+        known = self._usual[0].model.vocabulary.languages
+        return self._usual if all(language in known for language in candidates) else self._own

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diglot.audio import SAMPLE_RATE
-from diglot.language.scores import Scores, batches_by_length
+from diglot.language.scores import Batch, Scores, batches_by_length
 from diglot.whisper.model import Floats, Whisper
 from diglot.whisper.search import Hypothesis, Request, search
 
@@ -25,7 +25,9 @@ _TEXT_CODES = {"fil": "tl"}
 def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[tuple[str, str]]) -> Scores:
     """For each sound, how far [fluency, spelling] favour the first of its rivals over the second."""
     features = np.zeros((len(sounds), 2))
-    for frames, batch in batches_by_length(sounds, _SILENCE_S, _FRAME_STEP):
+
+    def read(group: Batch) -> None:
+        frames, batch = group
         memory = model.encode([sounds[index] for index in batch], frames)
         requests = [
             Request(language, most_tokens=8 + _TOKENS_PER_S * len(sounds[index]) // SAMPLE_RATE)
@@ -45,6 +47,8 @@ def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[
                     max(first.log_probs.mean(), second.log_probs.mean()), _GUESSED_TO_FLUENT, (0, 1)
                 )
                 features[index] = np.array([_fluency(first) - _fluency(second), spelling]) * length * quality
+
+    model.map(read, batches_by_length(sounds, _SILENCE_S, _FRAME_STEP))
     return features
 
 

@@ -1,7 +1,7 @@
 """Whisper's own opinion of a phrase's language, and how to turn it into calibrated evidence."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,11 @@ from diglot.whisper.features import FRAME_S, FRAME_SAMPLES, WINDOW_FRAMES
 from diglot.whisper.model import Floats, Whisper
 
 Scores = NDArray[np.float64]  # [phrases, languages], natural log
+Batch = tuple[int, list[int]]  # a window length in frames, and the numbers of some sounds
 
 _FRAME_STEP = 25
-_BATCH_FRAMES = 3000
+_BATCH_FRAMES = 2400
 _TYPICAL_S = 2.5
-_UNKNOWN = -20.0  # for a language that a model has no token for
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,24 +40,28 @@ def language_scores(
     model: Whisper, sounds: Sequence[Floats], languages: Sequence[str], silence_s: float
 ) -> Scores:
     """The model's log-probability of each language's token, for each sound on a window of its own."""
-    tokens = np.array([model.vocabulary.languages.get(language, -1) for language in languages])
+    tokens = [model.vocabulary.languages[language] for language in languages]
     scores = np.zeros((len(sounds), len(languages)))
-    for frames, batch in batches_by_length(sounds, silence_s, _FRAME_STEP):
-        decoding = model.decoding(model.encode([sounds[index] for index in batch], frames))
-        log_probs, _ = decoding.read(np.full((len(batch), 1), model.vocabulary.start))
-        scores[batch] = np.where(tokens >= 0, log_probs[:, 0, tokens], _UNKNOWN)
+
+    def score(batch: Batch) -> None:
+        frames, indices = batch
+        decoding = model.decoding(model.encode([sounds[index] for index in indices], frames))
+        log_probs, _ = decoding.read(np.full((len(indices), 1), model.vocabulary.start))
+        scores[indices] = log_probs[:, 0, tokens]
+
+    model.map(score, batches_by_length(sounds, silence_s, _FRAME_STEP))
     return scores
 
 
-def batches_by_length(
-    sounds: Sequence[Floats], silence_s: float, step: int
-) -> Iterator[tuple[int, list[int]]]:
-    """A window length in frames, rounded up to `step`, and the numbers of some sounds that need it."""
+def batches_by_length(sounds: Sequence[Floats], silence_s: float, step: int) -> list[Batch]:
+    """The sounds by the window that they need, rounded up to `step` frames. The largest batch comes first."""
     by_length = defaultdict(list)
     for index, sound in enumerate(sounds):
         frames = len(sound) // FRAME_SAMPLES + round(silence_s / FRAME_S)
         by_length[min(WINDOW_FRAMES, -(-frames // step) * step)].append(index)
-    for frames, indices in by_length.items():
-        size = _BATCH_FRAMES // frames
-        for first in range(0, len(indices), size):
-            yield frames, indices[first : first + size]
+    batches = [
+        (frames, indices[first : first + _BATCH_FRAMES // frames])
+        for frames, indices in by_length.items()
+        for first in range(0, len(indices), _BATCH_FRAMES // frames)
+    ]
+    return sorted(batches, key=lambda batch: -batch[0] * len(batch[1]))

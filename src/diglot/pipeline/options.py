@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from diglot.audio import AudioOptions
-from diglot.defaults import DEFAULT_BEAMS
 from diglot.errors import OptionError
 from diglot.languages import base_language, language_name, language_tag
 from diglot.transcript import Transcript
@@ -17,19 +16,20 @@ _CLOSEST = {"nb": "no"}  # tags that Whisper knows under another code
 class Options:
     """`languages` are the candidates, as codes or names; without any, diglot finds them itself.
 
+    `beams` is the width of the search; by default it follows from the model and the languages.
     `turns` gives the cuts to transcribe within, with their languages and speakers as far as known.
     """
 
     languages: Sequence[str] = ()
     audio: AudioOptions = field(default_factory=AudioOptions)
-    beams: int = DEFAULT_BEAMS
+    beams: int | None = None
     turns: Transcript | None = None
 
     def __post_init__(self) -> None:
         names = self.languages.split(",") if isinstance(self.languages, str) else self.languages
         tags = dict.fromkeys(language_tag(name) for name in names if name.strip())
         object.__setattr__(self, "languages", tuple(tags))
-        if not 1 <= self.beams <= MAX_BEAMS:
+        if self.beams is not None and not 1 <= self.beams <= MAX_BEAMS:
             raise OptionError(f"the number of beams must be 1 to {MAX_BEAMS}, not {self.beams}")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diglot.audio.phrases import Phrase
+from diglot.audio.phrases import Phrase, trimmed
 from diglot.audio.speech import Passage
 from diglot.language.labelling import Labelled
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
@@ -16,11 +16,15 @@ from diglot.whisper.model import Tick, Whisper, no_tick
 from diglot.whisper.search import Request, search
 from diglot.whisper.timing import timed_words
 
-_BATCH_WINDOWS = 12  # more would gain little speed for their memory
+_BATCH_WINDOWS = 7  # more would gain little speed for their memory
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
 _RETRIES = 2
+_BEAMS = 3
+_BEST_TRAINED = 10  # languages, which come first among Whisper's tokens
+_WEAK_SHARE = 1 / 3
+_SHORT_S = 60.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,56 +33,78 @@ class Spoken:
     words: tuple[PlacedWord, ...]
 
 
-class Recogniser:
-    def __init__(self, model: Whisper, passage: Passage, beams: int) -> None:
-        self._model, self._passage, self._beams = model, passage, beams
+def recognise(
+    model: Whisper,
+    passage: Passage,
+    labels: Sequence[Labelled],
+    beams: int | None,
+    progress: Callable[[float], None],
+) -> list[Spoken]:
+    """The words of each phrase. `progress` is told the share of the work that is done."""
+    reader = _Reader(model, passage, beams or _beams_for(model, labels))
+    readings = reader.read(labels, progress)
+    skipped = [label for label in labels if _was_skipped(readings[label])]
+    for _ in range(_RETRIES):
+        again = reader.read(skipped)
+        better = {label: reading for label, reading in again.items() if _is_fuller(reading, readings[label])}
+        readings |= better
+        # A phrase that was passed over beside others has had no fair try yet.
+        helped = {label.language for label in better}
+        skipped = [label for label in skipped if label.language in helped and not again[label].words]
+    return [Spoken(label, readings[label].words) for label in labels]
 
-    def recognise(self, labels: Sequence[Labelled], progress: Callable[[float], None]) -> list[Spoken]:
-        """The words of each phrase. `progress` is told the share of the work that is done."""
-        windows = _windows(labels)
-        steps = iter(np.linspace(0, 1, 2 * len(windows) + 1)[1:].tolist())  # each is encoded, then decoded
-        readings = self._read(labels, windows, lambda: progress(next(steps)))
-        skipped = [label for label in labels if _was_skipped(readings[label])]
-        for _ in range(_RETRIES):
-            again = self._read(skipped, _windows(skipped))
-            better = {
-                label: reading for label, reading in again.items() if _is_fuller(reading, readings[label])
-            }
-            readings |= better
-            # A phrase that was passed over beside others has had no fair try yet.
-            helped = {label.language for label in better}
-            skipped = [label for label in skipped if label.language in helped and not again[label].words]
-        return [Spoken(label, readings[label].words) for label in labels]
 
-    def _read(
-        self, labels: Sequence[Labelled], windows: list[Window], tick: Tick = no_tick
+def _beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
+    """Beams take twice the decoder's time and mend a tenth of its errors: worth it where it errs or is quick."""
+    strong = list(model.vocabulary.languages)[:_BEST_TRAINED]
+    total_s = sum(label.phrase.seconds for label in labels)
+    weak_s = sum(label.phrase.seconds for label in labels if label.language not in strong)
+    quick = model.dimensions.decoder_layers < model.dimensions.encoder_layers or total_s < _SHORT_S
+    return _BEAMS if quick or weak_s > _WEAK_SHARE * total_s else 1
+
+
+@dataclass(frozen=True, slots=True)
+class _Reader:
+    model: Whisper
+    passage: Passage
+    beams: int
+
+    def read(
+        self, labels: Sequence[Labelled], progress: Callable[[float], None] | None = None
     ) -> dict[Labelled, Reading]:
+        clips, by_language = (
+            {label: trimmed(self.passage, label.phrase) for label in labels},
+            defaultdict(list),
+        )
+        for label, clip in clips.items():
+            by_language[label.language].append(clip)
+        windows = [window for language, own in by_language.items() for window in gather(language, own)]
+        windows.sort(key=lambda window: -window.seconds)
+        workers = self.model.workers
+        count = min(len(windows), -(-len(windows) // (_BATCH_WINDOWS * workers)) * workers)
+        steps = iter(np.linspace(0, 1, 2 * len(windows) + 1)[1:].tolist())  # each is encoded, then decoded
+        tick = (lambda: progress(next(steps))) if progress else no_tick
         readings: dict[Phrase, Reading] = {}
-        batches = -(-len(windows) // _BATCH_WINDOWS)
-        for batch in (windows[first::batches] for first in range(batches)):
-            for window, found in zip(batch, self._decode(batch, tick), strict=True):
-                readings |= dict(zip(window.clips, found, strict=True))
-        return {label: readings[label.phrase] for label in labels}
+        for found in self.model.map(
+            lambda batch: self._decode(batch, tick), [windows[i::count] for i in range(count)]
+        ):
+            readings |= found
+        return {label: readings[clip] for label, clip in clips.items()}
 
-    def _decode(self, windows: Sequence[Window], tick: Tick) -> list[list[Reading]]:
-        model, passage = self._model, self._passage
-        memory = model.encode([window.sound(passage) for window in windows], done=tick)
-        hypotheses = search(model, memory, [self._request(window) for window in windows], self._beams, tick)
-        return [
-            place(timed_words(hypothesis, model.vocabulary, round(window.seconds / FRAME_S)), window, passage)
-            for window, hypothesis in zip(windows, hypotheses, strict=True)
-        ]
+    def _decode(self, windows: Sequence[Window], tick: Tick) -> dict[Phrase, Reading]:
+        memory = self.model.encode([window.sound(self.passage) for window in windows], done=tick)
+        hypotheses = search(
+            self.model, memory, [self._request(window) for window in windows], self.beams, tick
+        )
+        readings: dict[Phrase, Reading] = {}
+        for window, hypothesis in zip(windows, hypotheses, strict=True):
+            words = timed_words(hypothesis, self.model.vocabulary, round(window.seconds / FRAME_S))
+            readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
+        return readings
 
     def _request(self, window: Window) -> Request:
-        _, end = voiced(self._passage, window.clips[-1], window.offsets[-1])[-1]
+        _, end = voiced(self.passage, window.clips[-1], window.offsets[-1])[-1]
         return Request(window.language, speech_until=round((end - _LAST_WORD_S) / FRAME_S))
-
-
-def _windows(labels: Sequence[Labelled]) -> list[Window]:
-    clips = defaultdict(list)
-    for label in labels:
-        clips[label.language].append(label.phrase)
-    return [window for language in clips for window in gather(language, clips[language])]
 
 
 def _was_skipped(reading: Reading) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Self
 
@@ -9,16 +10,17 @@ from diglot.audio import AudioSource, open_audio
 from diglot.audio.speech import Passage, passages
 from diglot.defaults import DEFAULT_MODEL
 from diglot.language.labelling import Labeller
-from diglot.language.listeners import listeners_for
+from diglot.language.listeners import Listeners
 from diglot.pipeline.options import Options, candidates, whisper_language
 from diglot.pipeline.plans import GivenCuts, OwnCuts
-from diglot.pipeline.recognition import Recogniser
+from diglot.pipeline.recognition import recognise
 from diglot.transcript import Segment, Transcript
 from diglot.whisper.model import Precision, Whisper
 
 Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
 
 _LABELLING_SHARE = 0.2  # of a passage's time, roughly
+_MUCH_S = 90.0
 _DEFAULTS = Options()
 
 
@@ -38,7 +40,7 @@ class Transcriber:
         self.name = os.fspath(model)
         self.precision = precision
         self.whisper = Whisper(model, precision, threads)
-        self.listeners = listeners_for(model, self.whisper, lambda name: Whisper(name, precision, threads))
+        self.listeners = Listeners(model, self.whisper, lambda name: Whisper(name, precision, threads))
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -59,7 +61,8 @@ class Transcription:
     ) -> None:
         self._transcriber, self._options, self._progress = transcriber, options, progress
         self._tags = candidates(options.languages, transcriber.languages)
-        self._labeller = Labeller(transcriber.listeners, list(self._tags))
+        self._listeners = transcriber.listeners.among(self._tags)
+        self._labeller = Labeller(self._listeners, list(self._tags))
         self._turns = [
             (turn, turn.language and whisper_language(turn.language, transcriber.languages))
             for turn in sorted(
@@ -116,7 +119,9 @@ class Transcription:
         )
 
     def _run(self) -> Generator[Segment, None, None]:
-        with self._recording:
+        self._expect(self._recording.duration or 0)
+        with self._recording, ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(self._transcriber.whisper.load)
             whole = [(turn.start, turn.end) for turn, _ in self._turns]
             for passage in passages(self._recording.blocks(), whole=whole):
                 self._end = passage.end
@@ -127,19 +132,28 @@ class Transcription:
                 f"{self._recording.name}: {late} of the given turns start after its end, at {self._end:.1f} s"
             )
 
+    def _expect(self, seconds: float) -> None:
+        if seconds > _MUCH_S:
+            for model in (self._transcriber.whisper, *(listener.model for listener in self._listeners)):
+                model.expect_much()
+
     def _transcribe(self, passage: Passage) -> list[Segment]:
         def report(share: float) -> None:
             done = passage.start + share * (passage.end - passage.start) - self._options.audio.start
             self._progress(done, self._recording.duration)
 
         report(0)
+        self._expect(passage.end - passage.start)
         context = (passage, self._tags, self._options.audio.channel_names)
         plan = OwnCuts(*context) if self._options.turns is None else GivenCuts(*context, self._turns)
         labels = plan.label(self._labeller)
         report(_LABELLING_SHARE)
-        recogniser = Recogniser(self._transcriber.whisper, passage, self._options.beams)
-        spoken = recogniser.recognise(
-            labels, lambda share: report(_LABELLING_SHARE + (1 - _LABELLING_SHARE) * share)
+        spoken = recognise(
+            self._transcriber.whisper,
+            passage,
+            labels,
+            self._options.beams,
+            lambda share: report(_LABELLING_SHARE + (1 - _LABELLING_SHARE) * share),
         )
         report(1)
         return sorted(plan.segments(spoken), key=lambda segment: segment.start)

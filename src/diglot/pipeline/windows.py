@@ -13,9 +13,10 @@ from diglot.audio import SAMPLE_RATE
 from diglot.audio.phrases import Phrase, sound_of
 from diglot.audio.speech import Floats, Passage
 
-LONGEST_S = 29.0
-_GAP_S = 0.2  # of silence between clips that are not neighbours in the recording
-_CUT_COST = 1.5  # in windows: the price of ending one in mid-sentence
+LONGEST_S = 29.4
+_NEIGHBOUR_HOPS = 25
+_GAP_S = 0.1  # of silence between two sentences, beyond their own margins
+_CUT_COST = 0.6  # in windows: the price of ending one in mid-sentence
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,21 +31,20 @@ class Window:
 
     def sound(self, passage: Passage) -> Floats:
         samples = np.zeros(round(self.seconds * SAMPLE_RATE), np.float32)
-        first = 0
-        for last in range(1, len(self.clips) + 1):
-            # One gain for a whole sentence, so that its soft parts stay soft.
-            if last == len(self.clips) or _cut_cost(self.clips[last - 1], self.clips[last]) < _CUT_COST / 2:
-                opening = self.clips[first]
-                sound = sound_of(passage, Phrase(opening.lane, opening.first, self.clips[last - 1].last, 1.0))
-                at = round(self.offsets[first] * SAMPLE_RATE)
-                samples[at : at + len(sound)] = sound
-                first = last
+        starts = [index for index, pair in enumerate(pairwise(self.clips), 1) if not _one_sentence(*pair)]
+        for first, last in pairwise([0, *starts, len(self.clips)]):
+            sound = sound_of(passage, *self.clips[first:last])  # one gain, so that its soft parts stay soft
+            at = round(self.offsets[first] * SAMPLE_RATE)
+            samples[at : at + len(sound)] = sound
         return samples
 
 
 def gather(language: str, clips: Sequence[Phrase]) -> list[Window]:
     """Pack the clips, in order, into few windows that end where sentences do."""
-    offsets = np.cumsum([0.0] + [a.seconds + (0 if a.touches(b) else _GAP_S) for a, b in pairwise(clips)])
+    offsets = np.cumsum(
+        [0.0] + [a.seconds + (0 if _one_sentence(a, b) else _GAP_S) for a, b in pairwise(clips)]
+    )
+    cut_costs = [_CUT_COST * _chance_of_joining(*pair) for pair in pairwise(clips)] + [0.0]
     cost, opening = [0.0], [0]  # of the best packing of the first n clips, and where its last window opens
     for last, clip in enumerate(clips):
         end = offsets[last] + clip.seconds
@@ -54,7 +54,7 @@ def gather(language: str, clips: Sequence[Phrase]) -> list[Window]:
             (cost[i] + 1 + 0.02 * (1 - (end - offsets[i]) / LONGEST_S) ** 2, i)
             for i in range(earliest, last + 1)
         )
-        cost.append(price + (_cut_cost(clip, clips[last + 1]) if last + 1 < len(clips) else 0))
+        cost.append(price + cut_costs[last])
         opening.append(first)
     windows, last = [], len(clips)
     while last:
@@ -66,5 +66,10 @@ def gather(language: str, clips: Sequence[Phrase]) -> list[Window]:
     return windows[::-1]
 
 
-def _cut_cost(before: Phrase, after: Phrase) -> float:
-    return _CUT_COST * (1 - after.after_break) if before.touches(after) else 0.0
+def _chance_of_joining(before: Phrase, after: Phrase) -> float:
+    neighbours = before.lane == after.lane and after.first - before.last < _NEIGHBOUR_HOPS
+    return 1 - after.after_break if neighbours else 0.0
+
+
+def _one_sentence(before: Phrase, after: Phrase) -> bool:
+    return _chance_of_joining(before, after) > 0.5

@@ -1,14 +1,17 @@
 """Running the graphs: encode windows of sound, then step the decoder over them."""
 
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diglot.runtime import Session, open_session
+from diglot.runtime import Session, allowed_cores, open_session
 from diglot.whisper.cache import cached_graphs
 from diglot.whisper.checkpoint import Dimensions, find_checkpoint
 from diglot.whisper.features import WINDOW_FRAMES, power_spectrum
@@ -19,7 +22,10 @@ Integers = NDArray[np.int64]
 Precision = Literal["int8", "float32"]
 Memory = dict[str, NDArray[Any]]  # the encoder's output as the decoder reads it; windows on the first axis
 Tick = Callable[[], None]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
+_WORKERS = 2  # each holds a batch, so more would cost memory
 _CACHE_STEP = 16  # the decoder's cache grows by this many tokens
 
 
@@ -27,8 +33,21 @@ def no_tick() -> None:
     pass
 
 
+class _Sessions:
+    def __init__(self, graphs: Path, threads: int) -> None:
+        self.encoder = open_session(graphs / "encoder.onnx", threads)
+        self.decoder = open_session(graphs / "decoder.onnx", threads)
+        self.memory_names = [
+            output.name for output in self.encoder.get_outputs() if output.name.startswith("memory.")
+        ]
+
+
 class Whisper:
-    """A loaded checkpoint. It holds no state between calls, so threads may share it."""
+    """A checkpoint that is ready to run. No result depends on an earlier call, so threads may share it.
+
+    At first all cores work on one batch, which answers a short clip soonest. After `expect_much` they
+    work on two batches at once, which leaves them less time idle.
+    """
 
     def __init__(
         self, model: str | os.PathLike[str], precision: Precision = "int8", threads: int | None = None
@@ -36,21 +55,46 @@ class Whisper:
         self.checkpoint = find_checkpoint(model)
         self.dimensions = self.checkpoint.dimensions
         self.vocabulary = Vocabulary(self.checkpoint.folder)
-        graphs = cached_graphs(self.checkpoint, precision)
-        self._encoder = open_session(graphs / "encoder.onnx", threads)
-        self._decoder = open_session(graphs / "decoder.onnx", threads)
-        self._memory_names = [
-            output.name for output in self._encoder.get_outputs() if output.name.startswith("memory.")
-        ]
+        self.workers = 1
+        self._graphs = cached_graphs(self.checkpoint, precision)
+        self._threads = threads or allowed_cores()
+        self._opened: _Sessions | None = None
+        self._lock = threading.Lock()
+
+    def expect_much(self) -> None:
+        with self._lock:
+            if self.workers < min(_WORKERS, self._threads):
+                self.workers, self._opened = _WORKERS, None
+
+    def map(self, work: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
+        """Do `work`, which uses this model, for each batch."""
+        if self.workers == 1 or len(batches) < 2:
+            return [work(batch) for batch in batches]
+        pool = ThreadPoolExecutor(self.workers)
+        try:
+            return list(pool.map(work, batches))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def load(self) -> _Sessions:
+        """Load the graphs now, not at their first use."""
+        with self._lock:
+            if self._opened is None:
+                # Each worker lends its own thread to the session's.
+                self._opened = _Sessions(self._graphs, self._threads - self.workers + 1)
+            return self._opened
 
     def encode(self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES, done: Tick = no_tick) -> Memory:
         """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms. `done` is called for each."""
         memory: Memory = {}
+        sessions = self.load()
         step = max(1, WINDOW_FRAMES // 2 // frames)  # more rows at once would fall out of the CPU's caches
         for first in range(0, len(windows), step):
             power = np.stack([power_spectrum(window, frames) for window in windows[first : first + step]])
             for name, part in zip(
-                self._memory_names, self._encoder.run(self._memory_names, {"power": power}), strict=True
+                sessions.memory_names,
+                sessions.encoder.run(sessions.memory_names, {"power": power}),
+                strict=True,
             ):
                 if not first:
                     memory[name] = np.empty((len(windows), *part.shape[1:]), part.dtype)
@@ -64,12 +108,14 @@ class Whisper:
     ) -> list[Floats]:
         """[frames, width] after each of these encoder layers, counted from 1."""
         power = power_spectrum(window, frames)[None]
-        outputs: list[Floats] = self._encoder.run([f"layer.{layer}" for layer in layers], {"power": power})
+        outputs: list[Floats] = self.load().encoder.run(
+            [f"layer.{layer}" for layer in layers], {"power": power}
+        )
         return outputs
 
     def decoding(self, memory: Memory) -> "Decoding":
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
-        return Decoding(self._decoder, self.dimensions, memory)
+        return Decoding(self.load().decoder, self.dimensions, memory)
 
 
 @dataclass(frozen=True, slots=True)
