@@ -14,3 +14,17 @@ def corpus():
     if "DIGLOT_CORPUS" not in os.environ:
         pytest.skip("DIGLOT_CORPUS is not set")
     return Path(os.environ["DIGLOT_CORPUS"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def small():
+    from diglot import Transcriber
+
+    return Transcriber("small")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    from diglot.whisper.model import Whisper
+
+    return Whisper("tiny")

@@ -1,5 +1,6 @@
 """Carrying the times of the heard letters over to a script's words and segments."""
 
+import math
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
@@ -20,6 +21,7 @@ from diglot.audio.timeline import format_time
 from diglot.errors import OptionError
 from diglot.formats.words import placed_words
 from diglot.pipeline.options import Options, whisper_language
+from diglot.pipeline.segments import with_margins
 from diglot.pipeline.transcriber import Progress, Transcriber
 from diglot.transcript import Section, Segment, Transcript, Word
 
@@ -27,6 +29,7 @@ MOST_LETTERS = 2_000_000  # about forty hours of speech
 
 _LEAST_LIKENESS = 0.55
 _LONGEST_DIFFERENCE = 22  # letters in a row, about four words; an ideograph counts as three
+_NUMBER_DIGITS = 4
 _UNSCRIPTED_S = 1.5
 _SECONDS_PER_CHARACTER = 0.07
 _DEFAULTS = Options()
@@ -94,8 +97,12 @@ def align_to(script: Transcript, recognised: Transcript) -> Transcript:
                 float(heard.start[first]) if first < len(heard.text) else recognised.duration or 0.0,
             )
         segments.append(
-            replace(segment, mismatch=_differs(text[line.letters], places[line.letters], same[line.letters]))
+            replace(
+                segment,
+                mismatch=_differs(text[line.letters], places[line.letters], same[line.letters], heard.text),
+            )
         )
+    segments = list(with_margins(segments, 0.0, recognised.duration or math.inf))
     return replace(
         recognised,
         segments=tuple(sorted(segments, key=lambda segment: segment.start)),
@@ -125,17 +132,22 @@ def _usable(tags: list[str], transcriber: Transcriber) -> list[str]:
         return []
 
 
-def _differs(text: str, places: Places, same: NDArray[np.bool_]) -> bool:
+def _differs(text: str, places: Places, same: NDArray[np.bool_], heard: str) -> bool:
     """Whether too little of a segment was heard, or too much in one place is missing or added."""
-    if not text:
-        return False
+    if not same.any():
+        return bool(text)
     weight = 3 if unicodedata.east_asian_width(text[len(text) // 2]) == "W" else 1
-    matched = places[same]
-    if len(matched) < _LEAST_LIKENESS * len(text):
-        return True
-    missing = np.diff(np.flatnonzero(same), prepend=-1, append=len(text)).max() - 1
-    added = np.diff(matched, prepend=matched[0]).max() - 1
-    return bool(max(missing, added) * weight > _LONGEST_DIFFERENCE)
+    own, theirs = np.flatnonzero(same).tolist(), places[same].tolist()
+    ends = ((-1, max(-1, theirs[0] - _NUMBER_DIGITS - 1)), (len(text), theirs[-1] + _NUMBER_DIGITS + 1))
+    unheard = 0
+    for (a, x), (b, y) in pairwise([ends[0], *zip(own, theirs, strict=True), ends[1]]):
+        written, said = text[a + 1 : b], heard[x + 1 : y]
+        if any(map(str.isdigit, written)) != any(map(str.isdigit, said)):
+            continue  # a number, spelled out on the other side
+        unheard += len(written)
+        if max(len(written), len(said)) * weight > _LONGEST_DIFFERENCE:
+            return True
+    return unheard > (1 - _LEAST_LIKENESS) * len(text)
 
 
 def _words(

@@ -7,7 +7,14 @@ import typer
 
 from diglot.cli.console import report_warning
 from diglot.cli.listening import Listening, progress_bar, with_listening
-from diglot.cli.output import FormatOption, choose_format, emit, prepare_destination, with_write_options
+from diglot.cli.output import (
+    FormatOption,
+    check_options,
+    choose_format,
+    emit,
+    prepare_destination,
+    with_write_options,
+)
 from diglot.formats import WriteOptions
 
 _LISTED_MISMATCHES = 20
@@ -39,6 +46,7 @@ def align(
     if destination == Path("-"):
         destination = None
     chosen, script = choose_format(format, destination, default="json"), alignment.read_script(text, encoding)
+    check_options(chosen, write_options)
     prepare_destination(destination, inputs=(audio, text))
     source, transcriber = listening.source(audio), listening.transcriber
     with progress_bar(audio.name) as progress:

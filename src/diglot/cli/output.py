@@ -14,6 +14,7 @@ from diglot.cli.sharing import shared_options
 from diglot.errors import OptionError
 from diglot.files import check_writable, write_atomically
 from diglot.formats import Format, SubtitleOptions, WriteOptions
+from diglot.formats.options import OFFSET_WITH_PLAYER
 from diglot.transcript import Transcript
 
 FormatOption = Annotated[
@@ -81,6 +82,12 @@ def choose_format(name: str | None, destination: Path | None, default: str) -> F
     if name is None and destination is not None:
         return formats.format_of(destination)
     return formats.format_named(default if name is None else name)
+
+
+def check_options(format: Format, options: WriteOptions) -> None:
+    """Fail now, not after the work, if the format refuses these options."""
+    if format.name == "html" and options.offset_s:
+        raise OptionError(OFFSET_WITH_PLAYER)
 
 
 def prepare_destination(destination: Path | None, inputs: Iterable[Path | None]) -> None:

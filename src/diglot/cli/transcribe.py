@@ -1,5 +1,6 @@
 """`diglot transcribe`"""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,14 @@ import typer
 
 from diglot.cli.console import report_error, report_warning
 from diglot.cli.listening import Listening, progress_bar, with_listening
-from diglot.cli.output import FormatOption, choose_format, emit, prepare_destination, with_write_options
+from diglot.cli.output import (
+    FormatOption,
+    check_options,
+    choose_format,
+    emit,
+    prepare_destination,
+    with_write_options,
+)
 from diglot.errors import AudioError, FormatError, OptionError
 from diglot.formats import Format, WriteOptions, read_transcript
 from diglot.transcript import Transcript
@@ -39,6 +47,7 @@ def transcribe(
         Path | None,
         typer.Option(metavar="FILE", help="Keep to the cuts, languages and speakers of this transcript."),
     ] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of that file.")] = "utf-8",
     *,
     listening: Listening,
     write_options: WriteOptions,
@@ -52,14 +61,15 @@ def transcribe(
         report_error(error)
         failures.append(error)
 
+    check_options(chosen, write_options)
     recordings = find_recordings(audio, listening.options.audio, on_error=failed)
-    several = len(recordings) > 1
+    several = len(recordings) > 1 or any(map(os.path.isdir, audio))
     if several and output_dir is None and chosen.name not in ("txt", "json"):
         raise OptionError(f"several recordings cannot share one {chosen.title} file; give --output-dir")
     if turns is not None:
         if several:
             raise OptionError("--turns describes one recording; transcribe the others in their own calls")
-        listening.options = replace(listening.options, turns=read_transcript(turns))
+        listening.options = replace(listening.options, turns=read_transcript(turns, encoding=encoding))
     for number, (path, name) in enumerate(recordings, 1):
         stem = "stdin" if path == Path("-") else name
         destination = output_dir / f"{stem}{chosen.extension}" if output_dir else None

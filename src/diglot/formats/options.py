@@ -14,6 +14,9 @@ def _check_range(name: str, value: float | Fraction, lowest: float, highest: flo
         raise OptionError(f"{name} must be between {lowest:,} and {highest:,}, not {float(value):g}")
 
 
+OFFSET_WITH_PLAYER = "an offset would put the page's text out of step with its player"
+
+
 @dataclass(frozen=True, slots=True)
 class SubtitleOptions:
     """How speech is cut into cues. A Chinese, Japanese or Korean character counts as two."""

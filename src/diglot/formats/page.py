@@ -4,7 +4,7 @@ from pathlib import Path
 
 from diglot.errors import OptionError
 from diglot.formats import report
-from diglot.formats.options import WriteOptions
+from diglot.formats.options import OFFSET_WITH_PLAYER, WriteOptions
 from diglot.transcript import Transcript
 
 
@@ -14,7 +14,9 @@ def write(transcript: Transcript, options: WriteOptions) -> str:
         if Path(transcript.audio).is_file():
             audio = Path(transcript.audio)
         else:
-            options.warn(f"the page has no player, since {transcript.audio} is not there; give --audio")
+            options.warn(
+                f"the page has no player, since {transcript.audio} is not there; see `diglot convert --audio`"
+            )
     if audio and options.offset_s:
-        raise OptionError("an offset would put the page's text out of step with its player")
+        raise OptionError(OFFSET_WITH_PLAYER)
     return report.render(transcript, audio)

@@ -24,31 +24,30 @@ _TEXT_CODES = {"fil": "tl"}
 
 def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[tuple[str, str]]) -> Scores:
     """For each sound, how far [fluency, spelling] favour the first of its rivals over the second."""
-    features = np.zeros((len(sounds), 2))
+    readings: dict[int, list[Hypothesis]] = {}
 
-    def read(group: Batch) -> None:
-        frames, batch = group
-        memory = model.encode([sounds[index] for index in batch], frames)
+    def read(batch: Batch) -> None:
+        frames, indices = batch
+        memory = model.encode([sounds[index] for index in indices], frames)
         requests = [
             Request(language, most_tokens=8 + _TOKENS_PER_S * len(sounds[index]) // SAMPLE_RATE)
-            for index in batch
+            for index in indices
             for language in rivals[index]
         ]
-        readings = search(model, {name: part.repeat(2, axis=0) for name, part in memory.items()}, requests)
-        for index, first, second in zip(batch, readings[::2], readings[1::2], strict=True):
-            if first.tokens and second.tokens:
-                spelling = sum(
-                    _looks_like(model.vocabulary.decode(one.tokens), *rivals[index])
-                    for one in (first, second)
-                )
-                # Longer phrases say more, and two readings that are both guesses say nothing.
-                length = min(len(sounds[index]) / SAMPLE_RATE / 2.5, 2)
-                quality = np.interp(
-                    max(first.log_probs.mean(), second.log_probs.mean()), _GUESSED_TO_FLUENT, (0, 1)
-                )
-                features[index] = np.array([_fluency(first) - _fluency(second), spelling]) * length * quality
+        found = search(model, {name: part.repeat(2, axis=0) for name, part in memory.items()}, requests)
+        readings.update((index, found[2 * row : 2 * row + 2]) for row, index in enumerate(indices))
 
     model.map(read, batches_by_length(sounds, _SILENCE_S, _FRAME_STEP))
+    features = np.zeros((len(sounds), 2))
+    for index, (first, second) in readings.items():
+        if first.tokens and second.tokens:
+            texts = (model.vocabulary.decode(one.tokens) for one in (first, second))
+            spelling = sum(_looks_like(text, *rivals[index]) for text in texts)
+            # Longer phrases say more, and two readings that are both guesses say nothing.
+            length = min(len(sounds[index]) / SAMPLE_RATE / 2.5, 2)
+            best = max(first.log_probs.mean(), second.log_probs.mean())
+            weight = length * np.interp(best, _GUESSED_TO_FLUENT, (0, 1))
+            features[index] = weight * (_fluency(first) - _fluency(second)), weight * spelling
     return features
 
 

@@ -69,6 +69,7 @@ class GivenCuts(OwnCuts):
         turns: Sequence[tuple[Segment, str | None]],
     ) -> None:
         super().__init__(passage, tags, channel_names)
+        self._by_channel = len({turn.channel for turn, _ in turns}) > 1  # NIST files name one even for a mix
         self._turns = [
             (turn, language)
             for turn, language in turns
@@ -130,8 +131,7 @@ class GivenCuts(OwnCuts):
         """The turn's own channel, by its speaker's name or as NIST files write it, or else all."""
         if turn.speaker in self._channel_names:
             return self._channel_names.index(turn.speaker)
-        channels = {other.channel for other, _ in self._turns}
         for lane in range(len(self._passage.samples)):
-            if len(channels) > 1 and turn.channel in (str(lane + 1), chr(ord("A") + lane)):
+            if self._by_channel and turn.channel in (str(lane + 1), chr(ord("A") + lane)):
                 return lane
         return slice(None)

@@ -1,8 +1,9 @@
 """Writing down a passage's phrases in their languages, and once more where Whisper skipped one."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +12,12 @@ from diglot.audio.speech import Passage
 from diglot.language.labelling import Labelled
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
 from diglot.pipeline.windows import Window, gather
-from diglot.whisper.features import FRAME_S
+from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
 from diglot.whisper.model import Tick, Whisper, no_tick
 from diglot.whisper.search import Request, search
 from diglot.whisper.timing import timed_words
 
-_BATCH_WINDOWS = 7  # more would gain little speed for their memory
+_BATCH_WINDOWS = 8  # more would gain little speed for their memory
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
@@ -25,6 +26,8 @@ _BEAMS = 3
 _BEST_TRAINED = 10  # languages, which come first among Whisper's tokens
 _WEAK_SHARE = 1 / 3
 _SHORT_S = 60.0
+_SMALL_WIDTH = 768
+_SILENCE_S = 5.0  # at the end of a short window
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +48,7 @@ def recognise(
     readings = reader.read(labels, progress)
     skipped = [label for label in labels if _was_skipped(readings[label])]
     for _ in range(_RETRIES):
-        again = reader.read(skipped)
+        again = replace(reader, short=True).read(skipped)
         better = {label: reading for label, reading in again.items() if _is_fuller(reading, readings[label])}
         readings |= better
         # A phrase that was passed over beside others has had no fair try yet.
@@ -55,7 +58,7 @@ def recognise(
 
 
 def _beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
-    """Beams take twice the decoder's time and mend a tenth of its errors: worth it where it errs or is quick."""
+    """Beams double the decoder's time and mend a tenth of its errors: worth it if it errs or is quick."""
     strong = list(model.vocabulary.languages)[:_BEST_TRAINED]
     total_s = sum(label.phrase.seconds for label in labels)
     weak_s = sum(label.phrase.seconds for label in labels if label.language not in strong)
@@ -68,6 +71,7 @@ class _Reader:
     model: Whisper
     passage: Passage
     beams: int
+    short: bool = False  # windows only as long as needed: quicker, and a little less accurate
 
     def read(
         self, labels: Sequence[Labelled], progress: Callable[[float], None] | None = None
@@ -84,27 +88,38 @@ class _Reader:
         count = min(len(windows), -(-len(windows) // (_BATCH_WINDOWS * workers)) * workers)
         steps = iter(np.linspace(0, 1, 2 * len(windows) + 1)[1:].tolist())  # each is encoded, then decoded
         tick = (lambda: progress(next(steps))) if progress else no_tick
+        frames = WINDOW_FRAMES
+        if (
+            self.short and windows and self.model.dimensions.width <= _SMALL_WIDTH
+        ):  # larger models loop on them
+            frames = min(frames, round(math.ceil(windows[0].seconds + _SILENCE_S) / FRAME_S))
         readings: dict[Phrase, Reading] = {}
         for found in self.model.map(
-            lambda batch: self._decode(batch, tick), [windows[i::count] for i in range(count)]
+            lambda batch: self._decode(batch, frames, tick), [windows[i::count] for i in range(count)]
         ):
             readings |= found
         return {label: readings[clip] for label, clip in clips.items()}
 
-    def _decode(self, windows: Sequence[Window], tick: Tick) -> dict[Phrase, Reading]:
-        memory = self.model.encode([window.sound(self.passage) for window in windows], done=tick)
+    def _decode(self, windows: Sequence[Window], frames: int, tick: Tick) -> dict[Phrase, Reading]:
+        sounds = [window.sound(self.passage) for window in windows]
+        memory = self.model.encode(sounds, frames, self._merge, tick)
         hypotheses = search(
             self.model, memory, [self._request(window) for window in windows], self.beams, tick
         )
         readings: dict[Phrase, Reading] = {}
         for window, hypothesis in zip(windows, hypotheses, strict=True):
-            words = timed_words(hypothesis, self.model.vocabulary, round(window.seconds / FRAME_S))
+            words = timed_words(hypothesis, self.model.vocabulary, window.seconds, self._merge * FRAME_S)
             readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
         return readings
 
+    @property
+    def _merge(self) -> int:
+        """Averaging pairs of frames halves what the decoder reads. Only this size is known to take it."""
+        return 2 if self.model.dimensions.width == _SMALL_WIDTH else 1
+
     def _request(self, window: Window) -> Request:
         _, end = voiced(self.passage, window.clips[-1], window.offsets[-1])[-1]
-        return Request(window.language, speech_until=round((end - _LAST_WORD_S) / FRAME_S))
+        return Request(window.language, speech_until=round((end - _LAST_WORD_S) / (self._merge * FRAME_S)))
 
 
 def _was_skipped(reading: Reading) -> bool:

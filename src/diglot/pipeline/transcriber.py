@@ -61,8 +61,12 @@ class Transcription:
     ) -> None:
         self._transcriber, self._options, self._progress = transcriber, options, progress
         self._tags = candidates(options.languages, transcriber.languages)
-        self._listeners = transcriber.listeners.among(self._tags)
-        self._labeller = Labeller(self._listeners, list(self._tags))
+        listeners = transcriber.listeners.among(self._tags)
+        self._labeller = Labeller(listeners, list(self._tags))
+        self._models = [
+            *(listener.model for listener in listeners if len(self._tags) != 1),
+            transcriber.whisper,
+        ]
         self._turns = [
             (turn, turn.language and whisper_language(turn.language, transcriber.languages))
             for turn in sorted(
@@ -121,7 +125,9 @@ class Transcription:
     def _run(self) -> Generator[Segment, None, None]:
         self._expect(self._recording.duration or 0)
         with self._recording, ThreadPoolExecutor(1) as meanwhile:
-            meanwhile.submit(self._transcriber.whisper.load)
+            # Reading and speech detection keep only one core busy.
+            for model in self._models:
+                meanwhile.submit(model.load)
             whole = [(turn.start, turn.end) for turn, _ in self._turns]
             for passage in passages(self._recording.blocks(), whole=whole):
                 self._end = passage.end
@@ -134,7 +140,7 @@ class Transcription:
 
     def _expect(self, seconds: float) -> None:
         if seconds > _MUCH_S:
-            for model in (self._transcriber.whisper, *(listener.model for listener in self._listeners)):
+            for model in self._models:
                 model.expect_much()
 
     def _transcribe(self, passage: Passage) -> list[Segment]:

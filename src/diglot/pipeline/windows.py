@@ -15,7 +15,7 @@ from diglot.audio.speech import Floats, Passage
 
 LONGEST_S = 29.4
 _NEIGHBOUR_HOPS = 25
-_GAP_S = 0.1  # of silence between two sentences, beyond their own margins
+_GAP_S = 0.15  # of silence between two sentences, beyond their own margins
 _CUT_COST = 0.6  # in windows: the price of ending one in mid-sentence
 
 

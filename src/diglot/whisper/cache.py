@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import shutil
+import zlib
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,14 +13,15 @@ from platformdirs import user_cache_path
 from diglot.errors import ModelError
 from diglot.whisper.checkpoint import Checkpoint
 
-GRAPH_VERSION = 1  # raise it with any change to what graphs.py or arithmetic.py build
+_RECIPE = ("arithmetic.py", "builder.py", "features.py", "graphs.py")  # a change to these changes the graphs
 _MANIFEST = "sizes.json"
 
 
 def cached_graphs(checkpoint: Checkpoint, precision: str) -> Path:
     """The folder with the checkpoint's graphs, built first if need be."""
     root = Path(os.environ.get("DIGLOT_CACHE") or user_cache_path("diglot"))
-    folder = root / f"{checkpoint.fingerprint()}-{precision}-{GRAPH_VERSION}"
+    recipe = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _RECIPE))
+    folder = root / f"{checkpoint.fingerprint()}-{precision}-{recipe:08x}"
     if _is_whole(folder):
         return folder
     try:

@@ -92,6 +92,7 @@ class _Encoder(_Stack):
         op = self.op
         power = self.graph.input("power", np.float32, ["windows", "spectra", SPECTRUM_BINS])
         by_window = self.shape(power, [-1, self.width])
+        layer_rows = self.graph.input("layer_rows", np.int64, [1])  # 0, unless the layers' outputs are wanted
         x = self._embed(power)
         for index in range(self.dimensions.encoder_layers):
             layer = f"encoder.layers.{index}"
@@ -103,7 +104,9 @@ class _Encoder(_Stack):
                 self.linear(op("Reshape", attended, [-1, self.width]), f"{layer}.self_attn.out_proj"),
             )
             x = self.feed_forward(x, layer)
-            self.graph.output(f"layer.{index + 1}", x)
+            self.graph.output(f"layer.{index + 1}", op("Slice", x, [0], layer_rows))
+        merged = op("Concat", [-1], self.graph.input("merge", np.int64, [1]), [self.width], axis=0)
+        x = op("ReduceMean", op("Reshape", x, merged), [1], keepdims=0)
         self._remember(self.normalised(x), self.shape(power, [-1, self.heads, self.head_size]))
 
     def _embed(self, power: Value) -> Value:

@@ -2,15 +2,16 @@
 
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from diglot.errors import OptionError
 from diglot.runtime import Session, allowed_cores, open_session
 from diglot.whisper.cache import cached_graphs
 from diglot.whisper.checkpoint import Dimensions, find_checkpoint
@@ -52,6 +53,10 @@ class Whisper:
     def __init__(
         self, model: str | os.PathLike[str], precision: Precision = "int8", threads: int | None = None
     ) -> None:
+        if precision not in get_args(Precision):
+            raise OptionError(f"the precision must be int8 or float32, not {precision!r}")
+        if threads is not None and threads < 1:
+            raise OptionError(f"the number of threads must be 1 or more, not {threads}")
         self.checkpoint = find_checkpoint(model)
         self.dimensions = self.checkpoint.dimensions
         self.vocabulary = Vocabulary(self.checkpoint.folder)
@@ -84,8 +89,13 @@ class Whisper:
                 self._opened = _Sessions(self._graphs, self._threads - self.workers + 1)
             return self._opened
 
-    def encode(self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES, done: Tick = no_tick) -> Memory:
-        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms. `done` is called for each."""
+    def encode(
+        self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES, merge: int = 1, done: Tick = no_tick
+    ) -> Memory:
+        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms.
+
+        The memory has a row for every `merge` frames. `done` is called for each window.
+        """
         memory: Memory = {}
         sessions = self.load()
         step = max(1, WINDOW_FRAMES // 2 // frames)  # more rows at once would fall out of the CPU's caches
@@ -93,7 +103,9 @@ class Whisper:
             power = np.stack([power_spectrum(window, frames) for window in windows[first : first + step]])
             for name, part in zip(
                 sessions.memory_names,
-                sessions.encoder.run(sessions.memory_names, {"power": power}),
+                sessions.encoder.run(
+                    sessions.memory_names, {"power": power, "merge": [merge], "layer_rows": [0]}
+                ),
                 strict=True,
             ):
                 if not first:
@@ -109,7 +121,7 @@ class Whisper:
         """[frames, width] after each of these encoder layers, counted from 1."""
         power = power_spectrum(window, frames)[None]
         outputs: list[Floats] = self.load().encoder.run(
-            [f"layer.{layer}" for layer in layers], {"power": power}
+            [f"layer.{layer}" for layer in layers], {"power": power, "merge": [1], "layer_rows": [frames]}
         )
         return outputs
 

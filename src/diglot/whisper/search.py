@@ -30,7 +30,7 @@ class Request:
     """What to search for in one window."""
 
     language: str
-    speech_until: int = 0  # a frame: ending the text before the attention gets there is penalised
+    speech_until: int = 0  # a row of the memory: ending the text before the attention gets there is penalised
     most_tokens: int | None = None
     scorer: Scorer | None = None
 

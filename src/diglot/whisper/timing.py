@@ -8,7 +8,6 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from diglot.whisper.features import FRAME_S
 from diglot.whisper.model import Floats
 from diglot.whisper.search import Hypothesis
 from diglot.whisper.vocabulary import Vocabulary
@@ -27,13 +26,15 @@ class TimedWord:
     log_probs: tuple[float, ...]
 
 
-def timed_words(hypothesis: Hypothesis, vocabulary: Vocabulary, frames: int) -> list[TimedWord]:
-    """The hypothesis's words, placed within the first `frames` of its window."""
+def timed_words(
+    hypothesis: Hypothesis, vocabulary: Vocabulary, seconds: float, frame_s: float
+) -> list[TimedWord]:
+    """The hypothesis's words, within the first `seconds` of a window whose frames last `frame_s`."""
     spellings = [vocabulary.spell(token) for token in hypothesis.tokens]
     spoken = np.array([_is_spoken(spelling) for spelling in spellings], bool)
     if not spoken.any():
         return []
-    attention = hypothesis.attention[:-1, :frames][spoken]
+    attention = hypothesis.attention[:-1, : round(seconds / frame_s)][spoken]
     edges = token_edges(attention)
     heard = np.array(
         [
@@ -48,9 +49,9 @@ def timed_words(hypothesis: Hypothesis, vocabulary: Vocabulary, frames: int) -> 
         words.append(
             TimedWord(
                 text,
-                float(edges[start] * FRAME_S),
-                float(edges[end] * FRAME_S),
-                tuple(((heard[start:end] + 0.5) * FRAME_S).tolist()),
+                float(edges[start] * frame_s),
+                float(edges[end] * frame_s),
+                tuple(((heard[start:end] + 0.5) * frame_s).tolist()),
                 tuple(hypothesis.log_probs[first:last].tolist()),
             )
         )

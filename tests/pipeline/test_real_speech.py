@@ -1,0 +1,46 @@
+"""The promised accuracy, on the corpus."""
+
+import pytest
+
+from benchmarks import runs
+from benchmarks.shows import join, read_table, shows_in
+from diglot import Options
+from diglot.alignment import align_to, script_of
+
+# One point behind the best mode of faster-whisper; for the call, what a mean of 19 leaves.
+MOST_WORD_ERRORS = {"news-ca-es": 20.1, "call-zh-en-ru": 35.0, "one-voice-en-es": 7.8}
+
+
+@pytest.fixture(scope="module", params=MOST_WORD_ERRORS)
+def show(request, corpus, small):
+    (show,) = (show for show in shows_in(corpus / "shows") if show.name == request.param)
+    return show, small.transcribe(show.audio, Options(show.languages)).transcript()
+
+
+def test_a_show_is_right_in_words_languages_and_times(show):
+    show, transcript = show
+
+    assert runs.word_errors(show, transcript) <= MOST_WORD_ERRORS[show.name]
+    assert runs.score(show, transcript).languages.rate <= 0.05
+    assert runs.edges_on_time(show, transcript) >= 90
+    assert runs.seconds_away_from_speech(show, transcript) == 0
+
+
+def test_a_shows_script_is_aligned(show):
+    show, transcript = show
+
+    aligned = align_to(script_of("\n".join(one["text"] for one in show.sentences)), transcript)
+
+    assert runs.sentences_on_time(show, aligned) >= 90
+
+
+@pytest.mark.parametrize(("language", "snr_db"), [("cs", None), ("it", 12)])
+def test_no_switch_is_invented_in_one_language(small, corpus, tmp_path, language, snr_db):
+    rows = read_table(corpus / "languages.tsv")
+    clips = [
+        row for row in rows if (row["language"], row["split"], row["in_show"]) == (language, "train", "no")
+    ]
+
+    segments = small.transcribe(join(tmp_path / "one.wav", clips, phone_snr_db=snr_db).audio)
+
+    assert {segment.language for segment in segments} == {language}
