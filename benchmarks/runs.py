@@ -15,6 +15,7 @@ from diglot import Transcript, evaluation, read_transcript
 
 DIGLOT = Path(sys.executable).with_name("diglot")
 COLLAR_S = 0.3
+_COPIED = ("preprocessor_config.json", "tokenizer.json")
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def _converted(model: str) -> Path:
     folder = user_cache_path("diglot-benchmarks") / model
     if not (folder / "tokenizer.json").exists():
         converter = Path(sys.executable).with_name("ct2-transformers-converter")
-        options = ["--force", "--quantization", "int8", "--copy_files", "preprocessor_config.json", "tokenizer.json"]
+        options = ["--force", "--quantization=int8", "--copy_files", *_COPIED]
         subprocess.run(
             [converter, "--model", f"openai/whisper-{model}", "--output_dir", folder, *options], check=True
         )

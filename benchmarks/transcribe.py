@@ -152,10 +152,8 @@ def memory(work: Path) -> None:
     header("Minutes", "Peak GB")
     for minutes in (24, 240):
         write_wav(work / "long.wav", _repeated(["talk", "one-voice"], minutes * 60 * SAMPLE_RATE))
-        row(
-            minutes,
-            f"{run_diglot(work / f'{minutes}-minutes.json', work / 'long.wav', 'small', ['en', 'es']).peak_gb:.2f}",
-        )
+        long = run_diglot(work / f"{minutes}-minutes.json", work / "long.wav", "small", ["en", "es"])
+        row(minutes, f"{long.peak_gb:.2f}")
     (work / "long.wav").unlink()
 
 

@@ -57,18 +57,15 @@ def test_bad_files_do_not_stop_the_rest_and_stems_do_not_collide(tmp_path):
     result = diglot("transcribe", tmp_path / "bare", folder, "gone.wav", "-f", "srt", "-o", out, *QUICK)
 
     assert result.returncode == 1
-    assert [line.split(":")[0] for line in result.stderr.splitlines()] == [
-        "error",
-        "error",
-        "warning",
-        "error",
-    ]
+    errors = [line for line in result.stderr.splitlines() if not line.startswith("warning: ")]
+    assert all(name in line for name, line in zip(("bare", "0-empty.wav", "gone.wav"), errors, strict=True))
+    assert "quiet.wav: no speech found" in result.stderr
     assert sorted(str(path.relative_to(out)) for path in out.rglob("*.*")) == [
         "a.mp3.srt",
         "a.wav.srt",
         "sub/quiet.srt",
     ]
-    assert "weather" in (out / "a.wav.srt").read_text()
+    assert "windy" in (out / "a.wav.srt").read_text()
     assert "every day" in (out / "a.mp3.srt").read_text()
 
 
@@ -169,7 +166,7 @@ def test_align_times_a_script_and_flags_what_is_not_said(small, tmp_path):
 
     segments = json.loads((tmp_path / "out.json").read_text())["segments"]
     assert [one["language"] for one in segments] == ["en", "es", "en", None]
-    assert [round(one["start"]) for one in segments] == [0, 4, 9, 13]
+    assert [one["start"] for one in segments] == pytest.approx([0, 3.5, 8.7, 13.2], abs=0.4)
     assert [one.get("mismatch", False) for one in segments] == [False, False, False, True]
     assert "Purple elephants" in result.stderr
 

@@ -44,3 +44,21 @@ def test_no_switch_is_invented_in_one_language(small, corpus, tmp_path, language
     segments = small.transcribe(join(tmp_path / "one.wav", clips, phone_snr_db=snr_db).audio)
 
     assert {segment.language for segment in segments} == {language}
+
+
+def test_switches_with_no_pause_at_all_are_found(small, corpus, tmp_path):
+    rows = [
+        row
+        for row in read_table(corpus / "languages.tsv")
+        if (row["split"], row["in_show"]) == ("train", "no")
+    ]
+    sides = ([row for row in rows if row["language"] == language][:10] for language in ("de", "fr"))
+    show = join(
+        tmp_path / "breathless.wav",
+        [clip for pair in zip(*sides, strict=True) for clip in pair],
+        pauses=False,
+    )
+
+    transcript = small.transcribe(show.audio, Options(show.languages)).transcript()
+
+    assert runs.score(show, transcript).languages.rate < 0.1

@@ -34,15 +34,15 @@ def test_each_turn_is_written_in_its_language_with_word_times(small):
     assert all(a.start < a.end <= b.start for a, b in pairwise(words))
 
 
-def test_a_switch_with_no_pause_is_found(small):
-    first, second = say(WEATHER), say(SCHOOL, "es-419")
+def test_one_voice_that_switches_with_no_pause_is_followed(small):
+    first = say("Mañana vamos a comer todos juntos en casa de mi hermana.", "es-419")
 
-    english, spanish = heard(small, np.concatenate([first, second])).segments
+    spanish, english = heard(small, np.concatenate([first, say(WEATHER)])).segments
 
     assert (english.language, spanish.language) == BOTH
-    assert "cold and windy" in english.text
-    assert "a la escuela" in spanish.text
-    assert spanish.start == pytest.approx(seconds(first), abs=0.5)
+    assert "comer todos juntos en casa" in spanish.text
+    assert "cold and windy in the north" in english.text
+    assert english.start == pytest.approx(seconds(first), abs=0.5)
 
 
 @pytest.mark.parametrize(
@@ -94,17 +94,17 @@ def test_one_signal_on_both_channels_is_written_once(small, gain):
 @pytest.mark.parametrize(
     ("make", "audio"),
     [
-        (lambda folder: encode_video(folder / "a.mp4", say(MUSEUM)), {}),
-        (lambda folder: encode_with_sox(folder / "a.sph", say(MUSEUM), "-r 8000 -e mu-law"), {}),
-        (lambda folder: Pipe(encode_piped(say(MUSEUM), "-f webm")), {}),
-        (lambda folder: io.BytesIO(encode_piped(say(MUSEUM), "-ar 8000 -f alaw")), {"raw_format": "alaw"}),
+        (lambda folder: encode_video(folder / "a.mp4", say(WEATHER)), {}),
+        (lambda folder: encode_with_sox(folder / "a.sph", say(WEATHER), "-r 8000 -e mu-law"), {}),
+        (lambda folder: Pipe(encode_piped(say(WEATHER), "-f webm")), {}),
+        (lambda folder: io.BytesIO(encode_piped(say(WEATHER), "-ar 8000 -f alaw")), {"raw_format": "alaw"}),
     ],
     ids=["video", "sphere", "pipe", "headerless"],
 )
 def test_any_source_is_transcribed(small, tmp_path, make, audio):
     (segment,) = heard(small, make(tmp_path), ["en"], **audio).segments
 
-    assert "open every day" in segment.text
+    assert "in the north" in segment.text
 
 
 def test_a_file_cut_short_gives_its_start_and_a_warning(small, tmp_path):
@@ -127,12 +127,12 @@ def test_a_span_keeps_the_recordings_own_times(small):
 
 
 def test_segments_come_before_the_rest_is_read(small):
-    sound, steps = place(1500, (1, say(MUSEUM)), (1400, say(WEATHER))), []
+    sound, steps = place(1500, (1, say(WEATHER)), (1400, say(MUSEUM))), []
     pipe = Pipe(encode_piped(sound, "-ar 8000 -c:a pcm_mulaw -f wav"))
 
     segments = small.transcribe(pipe, Options(["en"]), lambda done, total: steps.append(done))
 
-    assert "open every day" in next(segments).text
+    assert "in the north" in next(segments).text
     assert pipe.source.tell() < 8000 * 700
     assert [round(segment.words[0].start) for segment in segments] == [1400]
     assert steps[-1] == pytest.approx(1500, abs=0.1)

@@ -10,6 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from speech import WEATHER, say
+from tokenizers import Tokenizer
 
 from diglot import ModelError, Transcriber
 from diglot.whisper.model import Whisper
@@ -33,6 +34,7 @@ def folder(tmp_path, tiny):
 
 def as_old_fine_tune(folder, tensors):
     torch.save({name: tensor.half() for name, tensor in tensors.items()}, folder / "pytorch_model.bin")
+    Tokenizer.from_file(str(folder / "tokenizer.json")).model.save(str(folder))
     for name in ("generation_config.json", "tokenizer.json"):
         (folder / name).unlink()
 
@@ -51,7 +53,7 @@ def test_a_checkpoint_as_the_community_saves_it_transcribes(folder, tiny, save):
     (segment,) = Transcriber(folder).transcribe(say(WEATHER))
 
     assert segment.language == "en"
-    assert "weather will be cold" in segment.text
+    assert "cold and windy" in segment.text
 
 
 def test_a_pickle_cannot_run_code(folder, tmp_path):

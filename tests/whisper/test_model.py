@@ -97,12 +97,12 @@ class Veto:
 
 
 def test_a_scorer_steers_only_its_own_window(tiny):
-    requests = [Request("en"), Request("en", scorer=Veto(tiny.vocabulary.encode(" weather")))]
+    requests = [Request("en"), Request("en", scorer=Veto(tiny.vocabulary.encode(" cold")))]
 
     free, steered = search(tiny, tiny.encode([say(WEATHER)] * 2), requests, beams=2)
 
-    assert " weather" in tiny.vocabulary.decode(free.tokens)
-    assert " weather" not in tiny.vocabulary.decode(steered.tokens)
+    assert " cold" in tiny.vocabulary.decode(free.tokens)
+    assert " cold" not in tiny.vocabulary.decode(steered.tokens)
     assert "tomorrow" in tiny.vocabulary.decode(steered.tokens)
 
 

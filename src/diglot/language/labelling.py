@@ -94,6 +94,7 @@ def _settle(
     """The posterior, once each unsure phrase has been heard by all and, if asked, read both ways."""
     breaks, seconds = np.array([phrase.after_break for phrase in phrases]), _seconds(phrases)
     changes = speaker_changes(passage, phrases)
+    hearing.listen(phrases, 1)
     while True:
         evidence = hearing.evidence(phrases)[:, columns]
         posterior = chain.infer(evidence, changes, breaks).posterior

@@ -13,6 +13,7 @@ from diglot.language.scores import Scores
 _WEAK_BREAK = 0.35
 _CLEAR_GAIN = 3.0  # natural log: how much better two languages must explain a phrase than one
 _REACH_HOPS = 56  # how far a switch may move
+_SIDE_HOPS = 48
 _PLACES = 6
 _BREAK_WEIGHT = 0.3  # of a break's log-chance, beside the evidence of its two sides
 
@@ -56,9 +57,17 @@ def move_switches(
         )
         groups = (cutter.breaks(both.lane, low, high) for low, high in pairwise(edges))
         trials = [(before, after), *(both.cut(*max(group, key=lambda b: b[1])) for group in groups if group)]
-        halves = [half for trial in trials for half in trial]
-        hearing.listen(halves, 1)
-        evidence = hearing.evidence(halves, depth=1)
+        # Only the speech next to each cut: in a whole phrase a second of another language hardly shows.
+        sides = [
+            side
+            for left, right in trials
+            for side in (
+                replace(left, first=max(left.first, left.last - _SIDE_HOPS)),
+                replace(right, last=min(right.last, right.first + _SIDE_HOPS)),
+            )
+        ]
+        hearing.listen(sides, 1)
+        evidence = hearing.evidence(sides, depth=1)
         lead = evidence[:, labels[index - 1]] - evidence[:, labels[index]]
         chances = np.array([second.after_break for _, second in trials])
         moved[index - 1 : index + 1] = trials[

@@ -167,9 +167,9 @@ class _Decoder(_Stack):
             x = self._attend_to_text(x, index)
             x, weights = self._attend_to_sound(x, index)
             x = self.feed_forward(x, f"decoder.layers.{index}")
-            if heads := [head for layer, head in self.checkpoint.alignment_heads if layer == index]:
-                aligned.append(op("Gather", weights, heads, axis=1))
-        graph.output("attention", op("ReduceMean", op("Concat", *aligned, axis=1), [1], keepdims=0))
+            heads = (head for layer, head in self.checkpoint.alignment_heads if layer == index)
+            aligned += [op("Gather", weights, head, axis=1) for head in heads]
+        graph.output("attention", op("Mean", *aligned))  # ReduceMean would round by the size of the batch
         wanted = op(
             "Gather",
             op("Reshape", x, self.shape(tokens, [-1, self.width])),
