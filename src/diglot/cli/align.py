@@ -8,6 +8,7 @@ import typer
 from diglot.cli.console import report_warning
 from diglot.cli.listening import Listening, progress_bar, with_listening
 from diglot.cli.output import (
+    DestinationArgument,
     FormatOption,
     check_options,
     choose_format,
@@ -27,12 +28,7 @@ def align(
     text: Annotated[
         Path, typer.Argument(metavar="TEXT", help="A script as .txt, or a transcript in any format.")
     ],
-    destination: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[OUTPUT]", help="Its extension names the format.  [default: standard output]"
-        ),
-    ] = None,
+    destination: DestinationArgument = None,
     format: FormatOption = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of the text.")] = "utf-8",
     *,

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from diglot.cli.output import FormatOption, choose_format, emit, prepare_destination, with_write_options
+from diglot.cli.output import (
+    DestinationArgument,
+    FormatOption,
+    choose_format,
+    emit,
+    prepare_destination,
+    with_write_options,
+)
 from diglot.formats import WriteOptions, read_transcript
 
 
@@ -15,12 +22,7 @@ def convert(
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", help="A transcript, subtitle or annotation file.")
     ],
-    destination: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[OUTPUT]", help="Its extension names the format.  [default: standard output]"
-        ),
-    ] = None,
+    destination: DestinationArgument = None,
     format: FormatOption = None,
     source_format: Annotated[
         str | None,

@@ -20,6 +20,10 @@ from diglot.transcript import Transcript
 FormatOption = Annotated[
     str | None, typer.Option("--format", "-f", metavar="FORMAT", help=f"One of {', '.join(formats.FORMATS)}.")
 ]
+DestinationArgument = Annotated[
+    Path | None,
+    typer.Argument(metavar="[OUTPUT]", help="Its extension names the format.  [default: standard output]"),
+]
 _USUAL = SubtitleOptions()
 
 
