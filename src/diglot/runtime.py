@@ -24,6 +24,13 @@ onnxruntime.create_and_register_allocator(
 )
 
 
+def returning_memory() -> onnxruntime.RunOptions:
+    """Options for a run after which the arena gives back what it is not using."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
+
+
 def allowed_cores() -> int:
     """As many as the process's affinity and its container's quota permit."""
     return int(joblib.cpu_count())

@@ -100,7 +100,7 @@ def test_a_transcript_keeps_its_labels_and_its_sections_move_along():
         (0.9, "en", "anchor"),
         (10.9, "es", None),
     ]
-    assert result.sections == (Section(10.9, 14.6, topic="weather"),)
+    assert result.sections == (Section(10.9, 14.7, topic="weather"),)
 
 
 def test_hours_that_repeat_themselves_with_errors_and_a_long_cut_stay_in_step():

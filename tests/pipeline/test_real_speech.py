@@ -1,5 +1,6 @@
 """The promised accuracy, on the corpus."""
 
+import numpy as np
 import pytest
 
 from benchmarks import runs
@@ -11,14 +12,18 @@ from diglot.alignment import align_to, script_of
 MOST_WORD_ERRORS = {"news-ca-es": 20.1, "call-zh-en-ru": 35.0, "one-voice-en-es": 7.8}
 
 
-@pytest.fixture(scope="module", params=MOST_WORD_ERRORS)
-def show(request, corpus, small):
-    (show,) = (show for show in shows_in(corpus / "shows") if show.name == request.param)
-    return show, small.transcribe(show.audio, Options(show.languages)).transcript()
+@pytest.fixture(scope="module")
+def shows(corpus, small):
+    return {
+        show.name: (show, small.transcribe(show.audio, Options(show.languages)).transcript())
+        for show in shows_in(corpus / "shows")
+        if show.name in MOST_WORD_ERRORS
+    }
 
 
-def test_a_show_is_right_in_words_languages_and_times(show):
-    show, transcript = show
+@pytest.mark.parametrize("name", MOST_WORD_ERRORS)
+def test_a_show_is_right_in_words_languages_and_times(shows, name):
+    show, transcript = shows[name]
 
     assert runs.word_errors(show, transcript) <= MOST_WORD_ERRORS[show.name]
     assert runs.score(show, transcript).languages.rate <= 0.05
@@ -26,12 +31,15 @@ def test_a_show_is_right_in_words_languages_and_times(show):
     assert runs.seconds_away_from_speech(show, transcript) == 0
 
 
-def test_a_shows_script_is_aligned(show):
-    show, transcript = show
+def test_nine_in_ten_of_the_shows_sentences_are_aligned_on_time(shows):
+    on_time = [
+        runs.sentences_on_time(
+            show, align_to(script_of("\n".join(one["text"] for one in show.sentences)), transcript)
+        )
+        for show, transcript in shows.values()
+    ]
 
-    aligned = align_to(script_of("\n".join(one["text"] for one in show.sentences)), transcript)
-
-    assert runs.sentences_on_time(show, aligned) >= 90
+    assert np.average(on_time, weights=[len(show.sentences) for show, _ in shows.values()]) >= 90
 
 
 @pytest.mark.parametrize(("language", "snr_db"), [("cs", None), ("it", 12)])

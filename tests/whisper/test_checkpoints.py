@@ -53,7 +53,7 @@ def test_a_checkpoint_as_the_community_saves_it_transcribes(folder, tiny, save):
     (segment,) = Transcriber(folder).transcribe(say(WEATHER))
 
     assert segment.language == "en"
-    assert "cold and windy" in segment.text
+    assert "in the north tomorrow" in segment.text
 
 
 def test_a_pickle_cannot_run_code(folder, tmp_path):

@@ -10,15 +10,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from diglot.audio.blocks import SAMPLE_RATE, Block
-from diglot.runtime import Session, open_session
+from diglot.runtime import Session, open_session, returning_memory
 
 Floats = NDArray[np.float32]
 
 HOP = 512  # samples per verdict of the detector
 HOP_S = HOP / SAMPLE_RATE
-PASSAGE_S = 360.0
+PASSAGE_S = 330.0
 
-_SLACK = 1 / 6  # of a passage: where its end is sought, and how far the last one may run over
+_SLACK = 0.2  # of a passage: where its end is sought, and how far the last one may run over
 _CONTEXT = 64  # samples before each hop that the detector also hears
 _HOPS_PER_CALL = 1024
 _LOUD_RMS = 0.1  # the level that the loudest moments of quiet audio are raised to
@@ -114,12 +114,13 @@ def _speech_probability(samples: Floats) -> Floats:
         return speech
     gain = _gain(power)
     hops = sliding_window_view(np.pad(samples, (_CONTEXT, 0)), _CONTEXT + HOP)[::HOP]
+    between_passages = returning_memory()  # or blocks of ever new sizes pile up over hours
     hidden = cell = np.zeros((1, 1, 128), np.float32)
     for first in range(0, len(power), _HOPS_PER_CALL):
         part = slice(first, first + _HOPS_PER_CALL)
         if power[part].any():
             feeds = {"input": hops[part] * gain[part, None], "h": hidden, "c": cell}
-            found, hidden, cell = _detector().run(["speech_probs", "hn", "cn"], feeds)
+            found, hidden, cell = _detector().run(["speech_probs", "hn", "cn"], feeds, between_passages)
             speech[part] = found.ravel()
     return speech
 

@@ -1,7 +1,7 @@
 """Writing down a passage's phrases in their languages, and once more where Whisper skipped one."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,6 @@ _BATCH_WINDOWS = 8  # more would gain little speed for their memory
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
-_RETRIES = 2
 _BEAMS = 3
 _BEST_TRAINED = 10  # languages, which come first among Whisper's tokens
 _WEAK_SHARE = 1 / 3
@@ -47,13 +46,13 @@ def recognise(
     reader = _Reader(model, passage, beams or _beams_for(model, labels))
     readings = reader.read(labels, progress)
     skipped = [label for label in labels if _was_skipped(readings[label])]
-    for _ in range(_RETRIES):
-        again = replace(reader, short=True).read(skipped)
-        better = {label: reading for label, reading in again.items() if _is_fuller(reading, readings[label])}
-        readings |= better
-        # A phrase that was passed over beside others has had no fair try yet.
-        helped = {label.language for label in better}
-        skipped = [label for label in skipped if label.language in helped and not again[label].words]
+    for alone in (False, True):  # first together, which is cheaper
+        again = replace(reader, short=True, alone=alone).read(skipped)
+        readings |= {label: new for label, new in again.items() if _is_fuller(new, readings[label])}
+        shared = Counter(label.language for label in skipped)
+        skipped = [
+            label for label in skipped if shared[label.language] > 1 and _is_mostly_unheard(readings[label])
+        ]
     return [Spoken(label, readings[label].words) for label in labels]
 
 
@@ -72,17 +71,18 @@ class _Reader:
     passage: Passage
     beams: int
     short: bool = False  # windows only as long as needed: quicker, and a little less accurate
+    alone: bool = False  # a window for each phrase, so that Whisper cannot pass over it to another
 
     def read(
         self, labels: Sequence[Labelled], progress: Callable[[float], None] | None = None
     ) -> dict[Labelled, Reading]:
-        clips, by_language = (
+        clips, groups = (
             {label: trimmed(self.passage, label.phrase) for label in labels},
             defaultdict(list),
         )
         for label, clip in clips.items():
-            by_language[label.language].append(clip)
-        windows = [window for language, own in by_language.items() for window in gather(language, own)]
+            groups[label.language, clip if self.alone else None].append(clip)
+        windows = [window for (language, _), own in groups.items() for window in gather(language, own)]
         windows.sort(key=lambda window: -window.seconds)
         workers = self.model.workers
         count = min(len(windows), -(-len(windows) // (_BATCH_WINDOWS * workers)) * workers)
@@ -124,6 +124,10 @@ class _Reader:
 
 def _was_skipped(reading: Reading) -> bool:
     return reading.unheard_s >= _SKIPPED_S or (not reading.words and reading.voiced_s >= _SKIPPED_S / 2)
+
+
+def _is_mostly_unheard(reading: Reading) -> bool:
+    return not reading.words or reading.unheard_s > reading.voiced_s / 2
 
 
 def _is_fuller(new: Reading, old: Reading) -> bool:

@@ -16,7 +16,7 @@ from diglot.transcript import Segment, Word
 _FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*$")
 _LONG_PAUSE_S = 1.5
 _LONGEST_S = 20.0
-_MARGIN_S = 0.1  # a segment is this much wider than its words, for breath and decay
+_BREATH_S, _DECAY_S = 0.1, 0.2  # a segment reaches this far before and after its words
 
 Rated = tuple[PlacedWord, float]  # with the confidence in its language
 
@@ -54,8 +54,8 @@ def with_margins(segments: Sequence[Segment], start: float, end: float) -> Itera
     for item, (low, high) in zip(segments, pairwise(middles), strict=False):
         yield replace(
             item,
-            start=min(item.start, round(max(low, item.start - _MARGIN_S), 2)),
-            end=max(item.end, round(min(high, item.end + _MARGIN_S), 2)),
+            start=min(item.start, round(max(low, item.start - _BREATH_S), 2)),
+            end=max(item.end, round(min(high, item.end + _DECAY_S), 2)),
         )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from onnx import TensorProto
 
 from diglot.whisper.arithmetic import Arithmetic, Float32, Int8, Projector
 from diglot.whisper.builder import Builder, Value
@@ -158,7 +159,7 @@ class _Decoder(_Stack):
         embeddings = self.weights["decoder.embed_tokens.weight"]
         x = op(
             "Add",
-            op("Gather", embeddings, tokens),
+            op("Cast", op("Gather", embeddings.astype(np.float16), tokens), to=TensorProto.FLOAT),
             op("Gather", self.weights["decoder.embed_positions.weight"], positions),
         )
         x = op("Reshape", x, [-1, self.width])
