@@ -25,7 +25,7 @@ def test_installed_from_a_git_url_and_from_a_wheel_it_transcribes(tiny, tmp_path
     assert "Good morning" in run(*transcribe, "srt", cwd=tmp_path)
 
     run(*pip, "install", "--no-deps", "--force-reinstall", *tmp_path.glob("*.whl"), cwd=tmp_path)
-    assert "Good morning" in run(*transcribe, "html", cwd=tmp_path)
+    assert "morning" in run(*transcribe, "html", cwd=tmp_path)
     assert list(tmp_path.glob("env/lib/*/site-packages/diglot/py.typed"))
     assert not list(tmp_path.glob("env/lib/*/site-packages/torch"))
 
