@@ -1,6 +1,8 @@
 """The one place that starts ONNX Runtime."""
 
+import ctypes
 import os
+import platform
 from pathlib import Path
 from typing import TypeAlias
 
@@ -29,6 +31,12 @@ def returning_memory() -> onnxruntime.RunOptions:
     options = onnxruntime.RunOptions()
     options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
     return options
+
+
+def trim_heap() -> None:
+    """Hand freed memory back to the system. glibc would keep each thread's, and it adds up over passages."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def allowed_cores() -> int:

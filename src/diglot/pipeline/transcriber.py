@@ -14,6 +14,7 @@ from diglot.language.listeners import Listeners
 from diglot.pipeline.options import Options, candidates, whisper_language
 from diglot.pipeline.plans import GivenCuts, OwnCuts
 from diglot.pipeline.recognition import recognise
+from diglot.runtime import trim_heap
 from diglot.transcript import Segment, Transcript
 from diglot.whisper.model import Precision, Whisper
 
@@ -153,6 +154,7 @@ class Transcription:
         context = (passage, self._tags, self._options.audio.channel_names)
         plan = OwnCuts(*context) if self._options.turns is None else GivenCuts(*context, self._turns)
         labels = plan.label(self._labeller)
+        trim_heap()
         report(_LABELLING_SHARE)
         spoken = recognise(
             self._transcriber.whisper,
@@ -161,6 +163,7 @@ class Transcription:
             self._options.beams,
             lambda share: report(_LABELLING_SHARE + (1 - _LABELLING_SHARE) * share),
         )
+        trim_heap()
         report(1)
         return sorted(plan.segments(spoken), key=lambda segment: segment.start)
 
