@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from diglot.errors import AudioError, DiglotError, FormatError, ModelError, OptionError
+from diglot.errors import (
+    AudioError,
+    DataError,
+    DiglotError,
+    FormatError,
+    ModelError,
+    OptionError,
+    ProfileError,
+)
 from diglot.transcript import Segment, Transcript, Word
 
 if TYPE_CHECKING:
@@ -28,11 +36,13 @@ _HOMES = {
 __all__ = [
     "AudioError",
     "AudioOptions",
+    "DataError",
     "DiglotError",
     "FormatError",
     "ModelError",
     "OptionError",
     "Options",
+    "ProfileError",
     "Segment",
     "Transcriber",
     "Transcript",

@@ -17,5 +17,13 @@ class FormatError(DiglotError):
     """A transcript file is malformed, or cannot be written in the format asked for."""
 
 
+class ProfileError(DiglotError):
+    """A profile is missing, damaged, too new, or fitted to other weights."""
+
+
+class DataError(DiglotError):
+    """The clips or the text given to learn from will not do."""
+
+
 class OptionError(DiglotError, ValueError):
     """A setting is unknown or out of range."""

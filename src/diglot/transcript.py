@@ -20,6 +20,7 @@ class Word:
     end: float
     text: str
     confidence: float | None = None
+    language: str | None = None  # BCP 47 tag; where it is None, the segment's holds
 
     def __post_init__(self) -> None:
         _check_span(self.start, self.end)
@@ -37,7 +38,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A stretch of speech by one speaker in one language.
+    """A stretch of speech by one speaker, in one language but for single words and short runs of them.
 
     `text` is authoritative for spacing: the words, if any, occur in it in order. It is empty for a bare
     cut, and has line breaks where a subtitler put them.
@@ -59,6 +60,7 @@ class Segment:
     background: str | None = None  # what sounds behind the speech, such as "music"
     events: tuple[Event, ...] = ()
     italics: tuple[tuple[int, int], ...] = ()  # a subtitler's, as slices of the text
+    decoded_as: str | None = None  # the model's language that wrote it, if the model lacks its own
 
     def __post_init__(self) -> None:
         _check_span(self.start, self.end)

@@ -8,14 +8,21 @@ from diglot import OptionError, Options
 from diglot.audio import Block, open_audio
 from diglot.audio.phrases import Phrase
 from diglot.audio.speech import passages
+from diglot.language.labels import Labelled
 from diglot.pipeline.options import candidates
 from diglot.pipeline.placing import PlacedWord
-from diglot.pipeline.segments import segment, sentences
+from diglot.pipeline.recognition import Spoken
+from diglot.pipeline.segments import segments_of, sentences
 from diglot.pipeline.windows import gather
 
 
 def rated(*texts, pause=0.0):
     return [(PlacedWord(text, index, index + 1 - pause, (0.0,)), 1.0) for index, text in enumerate(texts)]
+
+
+def segment(words, tag, origin):
+    spoken = Spoken(Labelled(Phrase(0, 0, 200), tag, 1.0, tag), tuple(word for word, _ in words))
+    return segments_of([spoken], origin, whole=True)[0]
 
 
 def spaced(text):
@@ -74,7 +81,6 @@ def test_numbers_come_out_as_digits(tag, spoken, written):
 )
 def test_chinese_comes_out_in_one_script(tag, written):
     found = segment(rated("頭", "发", "和", "發", "展。"), tag, 0)
-
     assert found.text == "".join(word.text for word in found.words) == written
 
 

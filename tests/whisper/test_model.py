@@ -30,7 +30,9 @@ def test_float32_graphs_agree_with_transformers(reference):
     model = Whisper("tiny", "float32")
 
     np.testing.assert_allclose(log_probs_of(model, say(WEATHER), tokens), log_probs, atol=5e-3)
-    np.testing.assert_allclose(model.layer_outputs(say(WEATHER), [2])[0], second_layer, atol=5e-3)
+    np.testing.assert_allclose(
+        model.encode_with_layers([say(WEATHER)], [2])[1][0][0], second_layer, atol=5e-3
+    )
 
 
 def test_int8_stays_close_to_float32(tiny, reference):

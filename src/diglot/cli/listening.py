@@ -12,31 +12,31 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from diglot.cli.profiles import ModelOption
 from diglot.cli.sharing import shared_options
-from diglot.defaults import DEFAULT_MODEL
+from diglot.cli.speaker_options import with_speaker_options
+from diglot.cli.text_options import with_text_options
 from diglot.errors import OptionError
+from diglot.speakers.options import SpeakerOptions
+from diglot.text.options import TextOptions
 
 if TYPE_CHECKING:
-    from diglot import Options, Transcriber
+    from diglot import AudioOptions, Options, Transcriber
     from diglot.audio import AudioSource
 
 
 @dataclass
 class Listening:
-    model: str
+    model: str | None
+    profile: Path | None
     options: "Options"
 
     @cached_property
     def transcriber(self) -> "Transcriber":
         from diglot import Transcriber
 
-        if sys.stderr.isatty():
-            logging.basicConfig(format="%(message)s")
-            logging.getLogger("diglot").setLevel(logging.INFO)
-        else:
-            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-        return Transcriber(self.model)
+        announce_downloads()
+        return Transcriber(self.model, profile=self.profile)
 
     def source(self, path: Path) -> "AudioSource":
         """What to open for an argument. A bad file fails here, before a model is fetched for it."""
@@ -50,6 +50,16 @@ class Listening:
         return path
 
 
+def announce_downloads() -> None:
+    """Call before a model is loaded. Only a terminal is told of the waits of a first run."""
+    if sys.stderr.isatty():
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("diglot").setLevel(logging.INFO)
+    else:
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
 def _seconds(text: str) -> float:
     try:
         return sum(float(part) * 60**power for power, part in enumerate(reversed(text.split(":", 2))))
@@ -57,33 +67,7 @@ def _seconds(text: str) -> float:
         raise OptionError(f"{text!r} is not a time; give seconds, MM:SS or HH:MM:SS") from None
 
 
-def _listening(
-    languages: Annotated[
-        str,
-        typer.Option(
-            "--languages",
-            "--language",
-            "-l",
-            metavar="LIST",
-            show_default=False,
-            help="The candidates, as gl,es or Galician,Spanish.  [default: find them]",
-        ),
-    ] = "",
-    model: Annotated[
-        str,
-        typer.Option(
-            "--model",
-            "-m",
-            metavar="MODEL",
-            help="A Whisper checkpoint: a short name such as small, a hub id or a folder.",
-        ),
-    ] = DEFAULT_MODEL,
-    beams: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Width of the search; 1 is fastest.  [default: 3 where it pays, else 1]"
-        ),
-    ] = None,
+def _audio_options(
     start: Annotated[
         str | None, typer.Option(metavar="TIME", help="Skip what comes before, in seconds or HH:MM:SS.")
     ] = None,
@@ -101,10 +85,10 @@ def _listening(
     ] = None,
     sample_rate: Annotated[int | None, typer.Option(metavar="HZ", help="Its rate.  [default: 8000]")] = None,
     raw_channels: Annotated[int, typer.Option(metavar="N", help="Its number of channels.")] = 1,
-) -> Listening:
-    from diglot import AudioOptions, Options
+) -> "AudioOptions":
+    from diglot import AudioOptions
 
-    audio = AudioOptions(
+    return AudioOptions(
         start=_seconds(start or "0"),
         end=None if end is None else _seconds(end),
         track=track,
@@ -113,7 +97,44 @@ def _listening(
         sample_rate=sample_rate,
         raw_channels=raw_channels,
     )
-    return Listening(model, Options(languages, audio, beams))
+
+
+with_audio_options = shared_options("audio_options", _audio_options)
+
+
+@with_audio_options
+@with_speaker_options
+@with_text_options
+def _listening(
+    languages: Annotated[
+        str,
+        typer.Option(
+            "--languages",
+            "--language",
+            "-l",
+            metavar="LIST",
+            show_default=False,
+            help="The candidates, as gl,es or Galician,Spanish.  [default: find them]",
+        ),
+    ] = "",
+    model: ModelOption = None,
+    profile: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="What `diglot adapt` has learned from your data.")
+    ] = None,
+    beams: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Width of the search; 1 is fastest.  [default: 3 where it pays, else 1]"
+        ),
+    ] = None,
+    *,
+    text: TextOptions,
+    speakers: SpeakerOptions,
+    audio_options: "AudioOptions",
+) -> Listening:
+    from diglot import Options
+
+    return Listening(model, profile, Options(languages, audio_options, beams, text=text, speakers=speakers))
 
 
 with_listening = shared_options("listening", _listening)

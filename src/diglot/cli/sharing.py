@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 
 def shared_options(name: str, build: Callable[..., object]) -> Callable[[Command], Command]:
@@ -20,9 +20,9 @@ def shared_options(name: str, build: Callable[..., object]) -> Callable[[Command
         ]
 
         @functools.wraps(command)
-        def run(**arguments: Any) -> None:
+        def run(**arguments: Any) -> Any:
             built = build(**{option: arguments.pop(option) for option in shared})
-            command(**arguments, **{name: built})
+            return command(**arguments, **{name: built})
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

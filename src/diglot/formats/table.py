@@ -4,15 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
-from typing import Final
 
 import msgspec
 
-from diglot.errors import FormatError
 from diglot.formats.characters import clean_lines
+from diglot.formats.grid import Header, Row, as_text, read_rows
 from diglot.formats.options import WriteOptions
 from diglot.formats.source import Source, parse_language
 from diglot.formats.timecode import check_time, parse_time
@@ -43,18 +40,8 @@ _COLUMNS = {
     for name in (column.replace("_", ""), *_OTHER_NAMES.get(column, ()))
 }
 _UNIT = re.compile(r"(?<=[\W_])(ms|msec|milliseconds|s|sec|secs|seconds)\W*$")
-_HEADER_WITHIN_LINES = 50
-
-_QUOTED_QUOTE = r'"(?:[^"\t\n]*"")+[^"\t\n]*"'  # a cell as spreadsheets quote it when it holds a quote mark
-# Cells that a spreadsheet would run or unquote get its mark for text, an apostrophe. So do those that merely
-# look marked, or reading them back would take an apostrophe that belongs to them.
-_NEEDS_MARK = re.compile(rf"""'*(?:["\s]*[-=+@]|{_QUOTED_QUOTE}$)""")
-_NUMBER = re.compile(r"[\d.,:]+")
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,. \xa0\u202f'])\d{3})+(?!\1)[.,]\d+")
 _YES_NO = {"yes": "true", "y": "true", "x": "true", "no": "false", "n": "false"}
-
-_Cells = tuple[int, list[str]]  # a row's line, and its cells in order
-Row = tuple[int, dict[str, str]]  # its line, and its cells by column
 
 
 def rows_of(transcript: Transcript) -> Iterator[list[str]]:
@@ -75,10 +62,6 @@ def _cell(segment: Segment, column: str) -> str:
     return "true" if value is True else f"{value:.{3 if column in _USUAL else 4}f}"
 
 
-def as_text(cell: str) -> str:
-    return f"'{cell}" if _NEEDS_MARK.match(cell) else cell
-
-
 def write(transcript: Transcript, options: WriteOptions) -> str:
     content = io.StringIO()
     csv.writer(content).writerows(map(as_text, row) for row in rows_of(transcript))
@@ -86,7 +69,7 @@ def write(transcript: Transcript, options: WriteOptions) -> str:
 
 
 def read(source: Source) -> Transcript:
-    rows = list(_rows(source))
+    rows = list(read_rows(source, _HEADER))
     _check_decimal_marks(source, rows)
     segments = []
     for line, cells in rows:
@@ -109,81 +92,11 @@ def _column(heading: str) -> str | None:
     return f"{column}_ms" if column and unit and unit[1].startswith("m") else column
 
 
-def _find_header(source: Source, lines: Sequence[str]) -> tuple[int, str, list[str | None]]:
-    """The header's index, the separator, and the field of each column."""
-    for index, line in enumerate(islice(lines, _HEADER_WITHIN_LINES)):
-        for separator in "\t,;|":
-            columns = [_column(heading.strip().strip('"')) for heading in line.split(separator)]
-            names = [column.removesuffix("_ms") for column in columns if column]
-            if "start" in names and ("end" in names or "duration" in names):
-                if twice := [name for name in names if names.count(name) > 1]:
-                    raise source.error(index + 1, f"two columns give the {twice[0]}; rename or remove one")
-                return index, separator, columns
-    raise source.error(1, "no header row with the columns start and end")
-
-
-def _split(
-    source: Source, lines: Sequence[str], header: int, separator: str, *, quoted: bool
-) -> list[_Cells]:
-    """The line and the cells of each row below the header that holds anything."""
-    quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        lines[header + 1 :], delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )
-    rows, line = [], header + 2
-    try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                rows.append((line, cells))
-            line = header + 2 + reader.line_num
-    except csv.Error as error:
-        raise source.error(line, f"a cell is badly quoted or too long ({error})") from error
-    return rows
-
-
-def _split_at_tabs(source: Source, lines: Sequence[str], header: int) -> list[_Cells]:
-    """Such files mostly have no quoting, so a quote mark is text, unless only quoting makes the rows even."""
-
-    def are_even(rows: list[_Cells]) -> bool:
-        return all(len(cells) == lines[header].count("\t") + 1 for _, cells in rows)
-
-    bare = _split(source, lines, header, "\t", quoted=False)
-    with suppress(FormatError):
-        if not are_even(bare) and are_even(quoted := _split(source, lines, header, "\t", quoted=True)):
-            return quoted
-    return _without_spreadsheet_quotes(bare)
-
-
-def _without_spreadsheet_quotes(rows: list[_Cells]) -> list[_Cells]:
-    """Even between tabs, spreadsheets quote each cell with a quote mark, and Excel each with a comma."""
-    with_commas = [cell for _, cells in rows for cell in cells if "," in cell and not _NUMBER.fullmatch(cell)]
-    excel = len(with_commas) > 1 and all(cell[0] == cell[-1] == '"' for cell in with_commas)
-    quoted = re.compile(_QUOTED_QUOTE + ('|"[^"]*,[^"]*"' if excel else ""))
-    return [
-        (line, [cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell for cell in cells])
-        for line, cells in rows
-    ]
-
-
-def _rows(source: Source) -> Iterator[Row]:
-    lines = [line.rstrip(" ") + "\n" for line in source.text().split("\n")]
-    header, separator, columns = _find_header(source, lines)
-    if separator == "\t" and '"' not in lines[header]:
-        rows = _split_at_tabs(source, lines, header)
-    else:
-        rows = _split(source, lines, header, separator, quoted=True)
-    for line, cells in rows:
-        comment = lines[line - 1].startswith("#") and not any(map(_NUMBER.fullmatch, cells))
-        if comment or lines[line - 1] == lines[header]:
-            continue
-        if any(cells[len(columns) :]):
-            raise source.error(line, f"more cells than the header has; quote text that holds {separator!r}")
-        named = zip(columns, map(_unmarked, cells), strict=False)
-        yield line, {name: cell for name, cell in named if name and cell}
-
-
-def _unmarked(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _NEEDS_MARK.match(cell) else cell
+_HEADER = Header(
+    _column,
+    lambda names: "start" in names and ("end" in names or "duration" in names),
+    "the columns start and end",
+)
 
 
 def _check_decimal_marks(source: Source, rows: Sequence[Row]) -> None:

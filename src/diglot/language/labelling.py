@@ -1,7 +1,6 @@
 """Weighing each phrase's language: its own sound, its neighbours and the recording as a whole."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,9 +8,11 @@ from diglot.audio.phrases import Cutter, Phrase
 from diglot.audio.speech import Passage
 from diglot.language import chain, recording, switches
 from diglot.language.hearing import Hearing
+from diglot.language.labels import Labelled, Rival
 from diglot.language.listeners import Listener
 from diglot.language.scores import Scores
 from diglot.language.voices import speaker_changes
+from diglot.whisper.model import Whisper
 
 _SURE = 0.98  # below this, the careful listener hears the phrase too
 _BEYOND_DOUBT = 0.95  # below this, it is also decoded in its two likeliest languages
@@ -22,27 +23,26 @@ _EXPLAINED = 0.7
 _OPEN_RARITY = 0.3  # among all languages the rare ones are mostly mistakes, so they get less help
 
 
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    phrase: Phrase
-    language: str
-    confidence: float
-
-
 class Labeller:
     """Labels one recording's passages in order. With no candidates, it finds the languages itself."""
 
-    def __init__(self, listeners: Sequence[Listener], candidates: Sequence[str] = ()) -> None:
+    def __init__(self, listeners: Sequence[Listener], candidates: Mapping[str, str]) -> None:
         self._listeners = listeners
         self._all = tuple(listeners[-1].model.vocabulary.languages)
+        self._tags = candidates
         self._given = [self._all.index(language) for language in candidates]
         self._established: list[int] = []
+
+    @property
+    def models(self) -> list[Whisper]:
+        """Those that it will run."""
+        return [listener.model for listener in self._listeners if len(self._given) != 1]
 
     def label(self, passage: Passage, cutter: Cutter, runs: Sequence[Phrase]) -> list[Labelled]:
         """Cut the runs of speech into phrases of one language each."""
         phrases = cutter.phrases(runs)
         if not phrases or len(self._given) == 1:
-            return [Labelled(phrase, self._all[self._given[0]], 1.0) for phrase in phrases]
+            return [self._labelled(phrase, self._given, np.ones(1)) for phrase in phrases]
         hearing = Hearing(self._listeners, self._all, passage)
         hearing.listen(phrases, 1)
         columns = self._given or self._find_languages(hearing, phrases)
@@ -55,10 +55,14 @@ class Labeller:
                 self._established.append(column)
         if not self._given:
             posterior *= _chance_of_these(hearing.evidence(phrases, rarity=_OPEN_RARITY), columns)
-        return [
-            Labelled(phrase, self._all[columns[row.argmax()]], float(row.max()))
-            for phrase, row in zip(phrases, posterior, strict=True)
-        ]
+        return [self._labelled(phrase, columns, row) for phrase, row in zip(phrases, posterior, strict=True)]
+
+    def _labelled(self, phrase: Phrase, columns: list[int], posterior: Scores) -> Labelled:
+        best, *others = (
+            Rival(self._tags.get(language, language), float(chance), language)
+            for chance, language in sorted(zip(posterior, (self._all[c] for c in columns), strict=True))[::-1]
+        )
+        return Labelled(phrase, best.language, best.confidence, best.decoded_as, next(iter(others), None))
 
     def _find_languages(self, hearing: Hearing, phrases: list[Phrase]) -> list[int]:
         """Take the main languages on the quick listener's word, and check every sign of another."""

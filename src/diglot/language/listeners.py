@@ -1,6 +1,5 @@
 """The models that listen for the language: a quick one for every phrase, a careful one for the unsure."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -34,15 +33,15 @@ class Listeners:
     spend as long on the languages as on the words. Any other listens for itself.
     """
 
-    def __init__(self, name: str | os.PathLike[str], model: Whisper, load: Callable[[str], Whisper]) -> None:
+    def __init__(self, name: str, load: Callable[[str], Whisper]) -> None:
+        model = load(name)
         self._own = self._usual = [
             Listener(model, _BASE if model.dimensions.width <= _BASE_WIDTH else _SMALL)
         ]
         if hub_id(name) in _WITH_HELP:
-            careful = model if hub_id(name) == SHORT_NAMES["small"] else load("small")
             self._usual = [
                 Listener(load("base"), _BASE),
-                Listener(careful, _BASE_AND_SMALL, CAREFUL_SILENCE_S),
+                Listener(load("small"), _BASE_AND_SMALL, CAREFUL_SILENCE_S),
             ]
 
     def among(self, candidates: Iterable[str]) -> Sequence[Listener]:

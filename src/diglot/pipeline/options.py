@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from diglot.audio import AudioOptions
 from diglot.errors import OptionError
 from diglot.languages import base_language, language_name, language_tag
+from diglot.speakers.options import SpeakerOptions
+from diglot.text.options import TextOptions
 from diglot.transcript import Transcript
 
 MAX_BEAMS = 16
@@ -24,6 +26,8 @@ class Options:
     audio: AudioOptions = field(default_factory=AudioOptions)
     beams: int | None = None
     turns: Transcript | None = None
+    text: TextOptions = field(default_factory=TextOptions)
+    speakers: SpeakerOptions = field(default_factory=SpeakerOptions)
 
     def __post_init__(self) -> None:
         names = self.languages.split(",") if isinstance(self.languages, str) else self.languages

@@ -3,7 +3,7 @@
 A plan says which phrases of a passage to read in which language, and makes segments of the words.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from diglot.audio.phrases import Cutter, Phrase, speech_runs
 from diglot.audio.speech import Passage
-from diglot.language.labelling import Labelled, Labeller
+from diglot.language.labelling import Labeller
+from diglot.language.labels import Labelled
 from diglot.pipeline.recognition import Spoken
-from diglot.pipeline.segments import rated_words, segment, sentences, with_margins
+from diglot.pipeline.segments import segments_of, with_margins
 from diglot.transcript import Segment
 
 _WHOLE_TURN_S = 30.0  # a longer turn is divided into sentences
@@ -23,10 +24,8 @@ _NOBODY = -1
 
 
 class OwnCuts:
-    """`tags` maps the model's languages to the tags that their segments get, where those differ."""
-
-    def __init__(self, passage: Passage, tags: Mapping[str, str], channel_names: Sequence[str]) -> None:
-        self._passage, self._tags, self._channel_names = passage, tags, channel_names
+    def __init__(self, passage: Passage, channel_names: Sequence[str]) -> None:
+        self._passage, self._channel_names = passage, channel_names
 
     def label(self, labeller: Labeller) -> list[Labelled]:
         return labeller.label(self._passage, Cutter(self._passage), speech_runs(self._passage))
@@ -36,18 +35,8 @@ class OwnCuts:
             for found in with_margins(self._divided(list(party)), self._passage.start, self._passage.end):
                 yield self._on_lane(found, lane)
 
-    def _divided(
-        self, spoken: Sequence[Spoken], tag: str | None = None, whole: bool = False
-    ) -> list[Segment]:
-        """A segment for each sentence or, if `whole`, for each stretch in one language."""
-        found = []
-        for language, run in groupby(
-            (item for item in spoken if item.words), lambda item: item.label.language
-        ):
-            words = rated_words(run)
-            for part in [words] if whole else sentences(words):
-                found.append(segment(part, tag or self._tags.get(language, language), self._passage.start))
-        return found
+    def _divided(self, spoken: Sequence[Spoken], whole: bool = False) -> list[Segment]:
+        return segments_of(spoken, self._passage.start, whole)
 
     def _on_lane(self, found: Segment, lane: int) -> Segment:
         name = self._channel_names[lane] if self._channel_names else None
@@ -64,11 +53,10 @@ class GivenCuts(OwnCuts):
     def __init__(
         self,
         passage: Passage,
-        tags: Mapping[str, str],
         channel_names: Sequence[str],
         turns: Sequence[tuple[Segment, str | None]],
     ) -> None:
-        super().__init__(passage, tags, channel_names)
+        super().__init__(passage, channel_names)
         self._by_channel = len({turn.channel for turn, _ in turns}) > 1  # NIST files name one even for a mix
         self._turns = [
             (turn, language)
@@ -90,8 +78,11 @@ class GivenCuts(OwnCuts):
                 if owners[first] == _NOBODY or last - first < _LEAST_HOPS:
                     continue
                 part = Phrase(run.lane, run.first + first, run.first + last)
-                if language := self._turns[owners[first]][1]:
-                    known += [Labelled(phrase, language, 1.0) for phrase in cutter.phrases([part])]
+                turn, decoded_as = self._turns[owners[first]]
+                if turn.language and decoded_as:
+                    known += [
+                        Labelled(phrase, turn.language, 1.0, decoded_as) for phrase in cutter.phrases([part])
+                    ]
                 else:
                     unknown.append(part)
         labels = known + labeller.label(self._passage, cutter, unknown)
@@ -113,7 +104,7 @@ class GivenCuts(OwnCuts):
 
     def _fill(self, turn: Segment, spoken: list[Spoken], lane: int) -> Iterator[Segment]:
         """The turn with its words. It keeps its own times at its two ends."""
-        found = self._divided(spoken, turn.language, whole=turn.end - turn.start <= _WHOLE_TURN_S)
+        found = self._divided(spoken, whole=turn.end - turn.start <= _WHOLE_TURN_S)
         starts_here = self._passage.hop_at(turn.start) >= 0
         ends_here = self._passage.hop_at(turn.end) <= self._passage.speech.shape[1] + 1
         for index, part in enumerate(found):
@@ -125,7 +116,13 @@ class GivenCuts(OwnCuts):
                 for word in part.words
             )
             filled = replace(turn, start=start, end=end, text=part.text, words=words, language=part.language)
-            yield self._on_lane(replace(filled, language_confidence=part.language_confidence), lane)
+            learned = {
+                name: getattr(turn, name) or getattr(part, name) for name in ("speaker", "topic", "style")
+            }
+            filled = replace(
+                filled, language_confidence=part.language_confidence, decoded_as=part.decoded_as, **learned
+            )
+            yield self._on_lane(filled, lane)
 
     def _lanes_of(self, turn: Segment) -> int | slice:
         """The turn's own channel, by its speaker's name or as NIST files write it, or else all."""

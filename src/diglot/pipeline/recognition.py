@@ -4,20 +4,22 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from diglot.audio.phrases import Phrase, trimmed
 from diglot.audio.speech import Passage
-from diglot.language.labelling import Labelled
+from diglot.language.labels import Labelled
+from diglot.pipeline.engine import Engine
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
 from diglot.pipeline.windows import Window, gather
+from diglot.whisper.batch import Job
 from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
-from diglot.whisper.model import Tick, Whisper, no_tick
-from diglot.whisper.search import Request, search
+from diglot.whisper.model import Whisper, no_tick
+from diglot.whisper.search import Request
 from diglot.whisper.timing import timed_words
 
-_BATCH_WINDOWS = 8  # more would gain little speed for their memory
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
@@ -28,22 +30,30 @@ _SHORT_S = 60.0
 _SMALL_WIDTH = 768
 _SILENCE_S = 5.0  # at the end of a short window
 
+ModelFor = Callable[[Labelled], Whisper]  # the model as adapted to a phrase's voice
+
 
 @dataclass(frozen=True, slots=True)
 class Spoken:
     label: Labelled
     words: tuple[PlacedWord, ...]
+    topic: str | None = None
+    style: Literal["planned", "spontaneous"] | None = None
 
 
 def recognise(
-    model: Whisper,
+    engine: Engine,
+    model_for: ModelFor,
     passage: Passage,
     labels: Sequence[Labelled],
     beams: int | None,
     progress: Callable[[float], None],
+    short: bool = False,
 ) -> list[Spoken]:
     """The words of each phrase. `progress` is told the share of the work that is done."""
-    reader = _Reader(model, passage, beams or _beams_for(model, labels))
+    if not labels:
+        return []
+    reader = _Reader(engine, model_for, passage, beams or _beams_for(model_for(labels[0]), labels), short)
     readings = reader.read(labels, progress)
     skipped = [label for label in labels if _was_skipped(readings[label])]
     for alone in (False, True):  # first together, which is cheaper
@@ -60,14 +70,15 @@ def _beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
     """Beams double the decoder's time and mend a tenth of its errors: worth it if it errs or is quick."""
     strong = list(model.vocabulary.languages)[:_BEST_TRAINED]
     total_s = sum(label.phrase.seconds for label in labels)
-    weak_s = sum(label.phrase.seconds for label in labels if label.language not in strong)
+    weak_s = sum(label.phrase.seconds for label in labels if label.decoded_as not in strong)
     quick = model.dimensions.decoder_layers < model.dimensions.encoder_layers or total_s < _SHORT_S
     return _BEAMS if quick or weak_s > _WEAK_SHARE * total_s else 1
 
 
 @dataclass(frozen=True, slots=True)
 class _Reader:
-    model: Whisper
+    engine: Engine
+    model_for: ModelFor
     passage: Passage
     beams: int
     short: bool = False  # windows only as long as needed: quicker, and a little less accurate
@@ -81,45 +92,31 @@ class _Reader:
             defaultdict(list),
         )
         for label, clip in clips.items():
-            groups[label.language, clip if self.alone else None].append(clip)
-        windows = [window for (language, _), own in groups.items() for window in gather(language, own)]
-        windows.sort(key=lambda window: -window.seconds)
-        workers = self.model.workers
-        count = min(len(windows), -(-len(windows) // (_BATCH_WINDOWS * workers)) * workers)
-        steps = iter(np.linspace(0, 1, 2 * len(windows) + 1)[1:].tolist())  # each is encoded, then decoded
-        tick = (lambda: progress(next(steps))) if progress else no_tick
-        frames = WINDOW_FRAMES
-        if (
-            self.short and windows and self.model.dimensions.width <= _SMALL_WIDTH
-        ):  # larger models loop on them
-            frames = min(frames, round(math.ceil(windows[0].seconds + _SILENCE_S) / FRAME_S))
+            groups[self.model_for(label), label.decoded_as, clip if self.alone else None].append(clip)
+        windows = [
+            (model, window)
+            for (model, language, _), own in groups.items()
+            for window in gather(language, own)
+        ]
+        longest_s = max((window.seconds for _, window in windows), default=0.0)
+        jobs = [self._job(model, window, longest_s) for model, window in windows]
+        steps = iter(np.linspace(0, 1, 2 * len(jobs) + 1)[1:].tolist())  # each is encoded, then decoded
+        hypotheses = self.engine(jobs, (lambda: progress(next(steps))) if progress else no_tick)
         readings: dict[Phrase, Reading] = {}
-        for found in self.model.map(
-            lambda batch: self._decode(batch, frames, tick), [windows[i::count] for i in range(count)]
-        ):
-            readings |= found
+        for (model, window), job, hypothesis in zip(windows, jobs, hypotheses, strict=True):
+            words = timed_words(hypothesis, model.vocabulary, window.seconds, job.merge * FRAME_S)
+            readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
         return {label: readings[clip] for label, clip in clips.items()}
 
-    def _decode(self, windows: Sequence[Window], frames: int, tick: Tick) -> dict[Phrase, Reading]:
-        sounds = [window.sound(self.passage) for window in windows]
-        memory = self.model.encode(sounds, frames, self._merge, tick)
-        hypotheses = search(
-            self.model, memory, [self._request(window) for window in windows], self.beams, tick
-        )
-        readings: dict[Phrase, Reading] = {}
-        for window, hypothesis in zip(windows, hypotheses, strict=True):
-            words = timed_words(hypothesis, self.model.vocabulary, window.seconds, self._merge * FRAME_S)
-            readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
-        return readings
-
-    @property
-    def _merge(self) -> int:
-        """Averaging pairs of frames halves what the decoder reads. Only this size is known to take it."""
-        return 2 if self.model.dimensions.width == _SMALL_WIDTH else 1
-
-    def _request(self, window: Window) -> Request:
+    def _job(self, model: Whisper, window: Window, longest_s: float) -> Job:
+        frames = WINDOW_FRAMES
+        if self.short and model.dimensions.width <= _SMALL_WIDTH:  # larger models loop on short windows
+            frames = min(frames, round(math.ceil(longest_s + _SILENCE_S) / FRAME_S))
+        # Averaging pairs of frames halves what the decoder reads. Only this size is known to take it.
+        merge = 2 if model.dimensions.width == _SMALL_WIDTH else 1
         _, end = voiced(self.passage, window.clips[-1], window.offsets[-1])[-1]
-        return Request(window.language, speech_until=round((end - _LAST_WORD_S) / (self._merge * FRAME_S)))
+        request = Request(window.language, speech_until=round((end - _LAST_WORD_S) / (merge * FRAME_S)))
+        return Job(model, window.sound(self.passage), frames, merge, self.beams, request)
 
 
 def _was_skipped(reading: Reading) -> bool:

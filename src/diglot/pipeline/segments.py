@@ -1,9 +1,10 @@
 """Grouping recognised words into segments: sentences of one party in one language."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
+from statistics import mode
 
 import numpy as np
 import regex
@@ -18,11 +19,19 @@ _LONG_PAUSE_S = 1.5
 _LONGEST_S = 20.0
 _BREATH_S, _DECAY_S = 0.1, 0.2  # a segment reaches this far before and after its words
 
-Rated = tuple[PlacedWord, float]  # with the confidence in its language
+Rated = tuple[PlacedWord, Spoken]  # with the phrase that holds it
 
 
-def rated_words(spoken: Iterable[Spoken]) -> list[Rated]:
-    return [(word, item.label.confidence) for item in spoken for word in item.words]
+def segments_of(spoken: Sequence[Spoken], origin_s: float, whole: bool = False) -> list[Segment]:
+    """One party's segments: one for each sentence or, if `whole`, for each stretch in one language."""
+    found = []
+    for _, run in groupby(
+        (item for item in spoken if item.words),
+        lambda item: (item.label.language, None if whole else item.label.speaker),
+    ):
+        words = [(word, item) for item in run for word in item.words]
+        found += [_segment(part, origin_s) for part in ([words] if whole else sentences(words))]
+    return found
 
 
 def sentences(words: list[Rated]) -> Iterator[list[Rated]]:
@@ -31,8 +40,10 @@ def sentences(words: list[Rated]) -> Iterator[list[Rated]]:
         yield from _short_enough(words[first:last])
 
 
-def segment(rated: Sequence[Rated], tag: str, origin_s: float) -> Segment:
+def _segment(rated: Sequence[Rated], origin_s: float) -> Segment:
     """The words as one segment, with times counted from the start of the recording."""
+    phrases = [item for _, item in rated]
+    tag = phrases[0].label.language
     spelled = respell([word for word, _ in rated], tag)
     words = tuple(
         Word(
@@ -43,9 +54,17 @@ def segment(rated: Sequence[Rated], tag: str, origin_s: float) -> Segment:
         )
         for word in spelled
     )
-    text = "".join(word.text for word in spelled).strip()
-    confidence = round(float(np.mean([confidence for _, confidence in rated])), 3)
-    return Segment(words[0].start, words[-1].end, text, tag, confidence, words=words)
+    return Segment(
+        words[0].start,
+        words[-1].end,
+        "".join(word.text for word in spelled).strip(),
+        tag,
+        round(float(np.mean([item.label.confidence for item in phrases])), 3),
+        speaker=mode(item.label.speaker for item in phrases),
+        topic=mode(item.topic for item in phrases),
+        style=mode(item.style for item in phrases),
+        words=words,
+    )
 
 
 def with_margins(segments: Sequence[Segment], start: float, end: float) -> Iterator[Segment]:

@@ -8,19 +8,18 @@ from typing import Self
 
 from diglot.audio import AudioSource, open_audio
 from diglot.audio.speech import Passage, passages
-from diglot.defaults import DEFAULT_MODEL
 from diglot.language.labelling import Labeller
 from diglot.language.listeners import Listeners
+from diglot.pipeline.engine import Engine, read_now
+from diglot.pipeline.models import Models, Name
 from diglot.pipeline.options import Options, candidates, whisper_language
+from diglot.pipeline.passes import Passes, Stages
 from diglot.pipeline.plans import GivenCuts, OwnCuts
-from diglot.pipeline.recognition import recognise
-from diglot.runtime import trim_heap
 from diglot.transcript import Segment, Transcript
-from diglot.whisper.model import Precision, Whisper
+from diglot.whisper.model import Precision
 
 Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
 
-_LABELLING_SHARE = 0.2  # of a passage's time, roughly
 _MUCH_S = 90.0
 _DEFAULTS = Options()
 
@@ -28,46 +27,62 @@ _DEFAULTS = Options()
 class Transcriber:
     """A Whisper checkpoint, by short name, hub id or folder, ready for any number of recordings.
 
+    `profile` is a folder that `diglot adapt` wrote, and names the model if the caller does not.
     It uses `threads` cores, by default all that the process is allowed. Threads may share it.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        model: Name | Models | None = None,
         *,
+        profile: Name | None = None,
         precision: Precision = "int8",
         threads: int | None = None,
     ) -> None:
-        self.name = os.fspath(model)
-        self.precision = precision
-        self.whisper = Whisper(model, precision, threads)
-        self.listeners = Listeners(model, self.whisper, lambda name: Whisper(name, precision, threads))
+        self.models = model if isinstance(model, Models) else Models(model, profile, precision, threads)
+        self.name, self.precision, self.whisper = self.models.name, self.models.precision, self.models.whisper
+        self._listeners = Listeners(self.name, self.models.load)
+        self._stages = Stages(self.models)
 
     @property
     def languages(self) -> tuple[str, ...]:
         return tuple(self.whisper.vocabulary.languages)
 
     def transcribe(
-        self, source: AudioSource, options: Options = _DEFAULTS, progress: Progress | None = None
+        self,
+        source: AudioSource,
+        options: Options = _DEFAULTS,
+        progress: Progress | None = None,
+        engine: Engine = read_now,
     ) -> "Transcription":
         """Open a path, a binary file or an array, or raise. The work is done as the result is iterated."""
-        return Transcription(self, source, options, progress or (lambda done, total: None))
+        return Transcription(self, source, options, progress or (lambda done, total: None), engine)
+
+    def labeller(self, options: Options) -> Labeller:
+        """For one recording."""
+        tags = candidates(options.languages, self.languages)
+        return Labeller(self._listeners.among(tags), tags)
+
+    def passes(self, labeller: Labeller, options: Options, engine: Engine, live: bool = False) -> Passes:
+        """For one recording."""
+        return Passes(self._stages, labeller, options, engine, live)
 
 
 class Transcription:
     """An iterator over a recording's segments in order of their start, a few minutes at a time."""
 
     def __init__(
-        self, transcriber: Transcriber, source: AudioSource, options: Options, progress: Progress
+        self,
+        transcriber: Transcriber,
+        source: AudioSource,
+        options: Options,
+        progress: Progress,
+        engine: Engine,
     ) -> None:
         self._transcriber, self._options, self._progress = transcriber, options, progress
-        self._tags = candidates(options.languages, transcriber.languages)
-        listeners = transcriber.listeners.among(self._tags)
-        self._labeller = Labeller(listeners, list(self._tags))
-        self._models = [
-            *(listener.model for listener in listeners if len(self._tags) != 1),
-            transcriber.whisper,
-        ]
+        labeller = transcriber.labeller(options)
+        self._passes = transcriber.passes(labeller, options, engine)
+        self._models = [*labeller.models, transcriber.whisper]
         self._turns = [
             (turn, turn.language and whisper_language(turn.language, transcriber.languages))
             for turn in sorted(
@@ -104,11 +119,14 @@ class Transcription:
     def transcript(self) -> Transcript:
         """Finish the work, and return the segments not yet taken with a record of what made them."""
         segments, options = tuple(self), self._options
+        profile = self._transcriber.models.profile
         settings = {
             "languages": list(options.languages),
             "beams": options.beams,
             "precision": self._transcriber.precision,
             "given_turns": options.turns is not None,
+            **options.text.settings(),
+            **options.speakers.settings(),
             **asdict(options.audio),
             "channel_names": list(options.audio.channel_names),
         }
@@ -117,6 +135,7 @@ class Transcription:
             audio=self._path,
             duration=round(self._end, 2),
             model=self._transcriber.name,
+            profile=str(profile.folder) if profile else None,
             settings=settings,
             warnings=self.warnings,
             speakers=options.turns.speakers if options.turns else (),
@@ -151,26 +170,20 @@ class Transcription:
 
         report(0)
         self._expect(passage.end - passage.start)
-        context = (passage, self._tags, self._options.audio.channel_names)
+        context = (passage, self._options.audio.channel_names)
         plan = OwnCuts(*context) if self._options.turns is None else GivenCuts(*context, self._turns)
-        labels = plan.label(self._labeller)
-        trim_heap()
-        report(_LABELLING_SHARE)
-        spoken = recognise(
-            self._transcriber.whisper,
-            passage,
-            labels,
-            self._options.beams,
-            lambda share: report(_LABELLING_SHARE + (1 - _LABELLING_SHARE) * share),
-        )
-        trim_heap()
+        segments = self._passes.transcribe(passage, plan, report)
         report(1)
-        return sorted(plan.segments(spoken), key=lambda segment: segment.start)
+        return segments
 
 
 def transcribe(
-    source: AudioSource, *, model: str | os.PathLike[str] = DEFAULT_MODEL, languages: Sequence[str] = ()
+    source: AudioSource,
+    *,
+    model: Name | None = None,
+    languages: Sequence[str] = (),
+    profile: Name | None = None,
 ) -> Transcription:
     """Load a model and transcribe one recording. For several, or for more options, use a `Transcriber`."""
     options = Options(languages)
-    return Transcriber(model).transcribe(source, options)
+    return Transcriber(model, profile=profile).transcribe(source, options)

@@ -17,9 +17,13 @@ _RECIPE = ("arithmetic.py", "builder.py", "features.py", "graphs.py")  # a chang
 _MANIFEST = "sizes.json"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("DIGLOT_CACHE") or user_cache_path("diglot"))
+
+
 def cached_graphs(checkpoint: Checkpoint, precision: str) -> Path:
     """The folder with the checkpoint's graphs, built first if need be."""
-    root = Path(os.environ.get("DIGLOT_CACHE") or user_cache_path("diglot"))
+    root = cache_folder()
     recipe = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _RECIPE))
     folder = root / f"{checkpoint.fingerprint()}-{precision}-{recipe:08x}"
     if _is_whole(folder):

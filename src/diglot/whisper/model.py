@@ -115,15 +115,20 @@ class Whisper:
                 done()
         return memory
 
-    def layer_outputs(
-        self, window: Floats, layers: Sequence[int], frames: int = WINDOW_FRAMES
-    ) -> list[Floats]:
-        """[frames, width] after each of these encoder layers, counted from 1."""
-        power = power_spectrum(window, frames)[None]
-        outputs: list[Floats] = self.load().encoder.run(
-            [f"layer.{layer}" for layer in layers], {"power": power, "merge": [1], "layer_rows": [frames]}
-        )
-        return outputs
+    def encode_with_layers(
+        self, windows: Sequence[Floats], layers: Sequence[int], frames: int = WINDOW_FRAMES
+    ) -> tuple[Memory, list[Floats]]:
+        """The memory, and [windows, frames, width] after each of these encoder layers, counted from 1."""
+        sessions = self.load()
+        feeds = {
+            "power": np.stack([power_spectrum(window, frames) for window in windows]),
+            "merge": [1],
+            "layer_rows": [len(windows) * frames if layers else 0],
+        }
+        outputs = sessions.encoder.run([*sessions.memory_names, *(f"layer.{n}" for n in layers)], feeds)
+        inner = outputs[len(sessions.memory_names) :]
+        memory = dict(zip(sessions.memory_names, outputs, strict=False))
+        return memory, [rows.reshape(len(windows), frames, -1) for rows in inner]
 
     def decoding(self, memory: Memory) -> "Decoding":
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
@@ -200,6 +205,11 @@ class Decoding:
         rows = np.arange(windows)[:, None]
         self._keys[:, rows, :, :, step.slots], self._values[:, rows, :, step.slots] = keys, values
         return log_probs, attention
+
+    def values(self, slot: int) -> Floats:
+        """[windows, layers, width]: what each layer stored for the token in a slot, a view of its state."""
+        stored = self._values[:, :, :, slot].transpose(1, 0, 2, 3)
+        return stored.reshape(*stored.shape[:2], -1)
 
     def drop(self, window: int) -> None:
         """Stop decoding a window. The last one takes its place in the batch."""

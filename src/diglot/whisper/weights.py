@@ -3,7 +3,7 @@
 import pickle
 import zipfile
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,9 @@ class Weights:
 
     def __contains__(self, name: str) -> bool:
         return name in self._loaders
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._loaders)
 
     def __getitem__(self, name: str) -> Floats:
         if name not in self._loaders:

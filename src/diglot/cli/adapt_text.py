@@ -1,0 +1,5 @@
+"""`diglot adapt text`"""
+
+
+def adapt_text() -> None:
+    raise NotImplementedError

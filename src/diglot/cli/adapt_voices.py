@@ -1,0 +1,5 @@
+"""`diglot adapt voices`"""
+
+
+def adapt_voices() -> None:
+    raise NotImplementedError

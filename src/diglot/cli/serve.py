@@ -1,0 +1,5 @@
+"""`diglot serve`"""
+
+
+def serve() -> None:
+    raise NotImplementedError

@@ -1,0 +1,77 @@
+"""A checkpoint, the smaller ones that help it, and the profile that was fitted to it."""
+
+import copy
+import os
+import threading
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from diglot.defaults import DEFAULT_MODEL
+from diglot.profile import Profile, Update, open_profile, updating
+from diglot.profile.manifest import MANIFEST
+from diglot.whisper.checkpoint import find_checkpoint, hub_id
+from diglot.whisper.identity import weights_identity
+from diglot.whisper.model import Precision, Whisper
+
+Name = str | os.PathLike[str]
+
+
+class Models:
+    """`model` defaults to the profile's. Each checkpoint is loaded once, when it is first asked for."""
+
+    def __init__(
+        self,
+        model: Name | None = None,
+        profile: Name | None = None,
+        precision: Precision = "int8",
+        threads: int | None = None,
+    ) -> None:
+        self.profile: Profile | None = None if profile is None else open_profile(profile)
+        usual = self.profile.model if self.profile else DEFAULT_MODEL
+        self.name = usual if model is None else os.fspath(model)
+        self.precision, self._threads = precision, threads
+        self._loaded: dict[str, Whisper] = {}
+        self._lock = threading.Lock()
+        self._check()
+
+    @classmethod
+    def for_adapting(cls, profile: Name, model: Name | None = None) -> Self:
+        """With the profile if there is one yet."""
+        return cls(model, profile if Path(profile, MANIFEST).exists() else None)
+
+    def with_profile(self, profile: Name | None) -> Self:
+        """The same loaded checkpoints with another profile, or with this one as it is now."""
+        other = copy.copy(self)
+        other.profile = None if profile is None else open_profile(profile)
+        other._check()
+        return other
+
+    @property
+    def whisper(self) -> Whisper:
+        return self.load(self.name)
+
+    def load(self, name: str) -> Whisper:
+        key = hub_id(name) or name
+        with self._lock:
+            if key not in self._loaded:
+                self._loaded[key] = Whisper(name, self.precision, self._threads)
+            return self._loaded[key]
+
+    def part(self, name: str, version: int) -> Path | None:
+        """See `Profile.part`."""
+        return self.profile.part(name, version) if self.profile else None
+
+    def updating(self, profile: Name, change: str) -> AbstractContextManager[Update]:
+        """See `diglot.profile.updating`."""
+        name = self.name if hub_id(self.name) else str(Path(self.name).resolve())
+        return updating(profile, name, self._identity, change)
+
+    @cached_property
+    def _identity(self) -> str:
+        return weights_identity(find_checkpoint(self.name))
+
+    def _check(self) -> None:
+        if self.profile:
+            self.profile.check_weights(self.name, self._identity)

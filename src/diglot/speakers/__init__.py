@@ -1,0 +1,1 @@
+"""Who speaks: embeddings, clustering, enrolled voices and classes."""

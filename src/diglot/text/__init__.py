@@ -1,0 +1,1 @@
+"""Models of a user's text: mixtures, their fusion into the search, topics and retrieval."""
