@@ -14,6 +14,7 @@ from diglot.language.labels import Labelled
 from diglot.pipeline.engine import Engine
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
 from diglot.pipeline.windows import Window, gather
+from diglot.text.options import TextOptions
 from diglot.whisper.batch import Job
 from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
 from diglot.whisper.model import Whisper, no_tick
@@ -29,6 +30,7 @@ _WEAK_SHARE = 1 / 3
 _SHORT_S = 60.0
 _SMALL_WIDTH = 768
 _SILENCE_S = 5.0  # at the end of a short window
+_PLAIN = TextOptions()
 
 ModelFor = Callable[[Labelled], Whisper]  # the model as adapted to a phrase's voice
 
@@ -49,11 +51,13 @@ def recognise(
     beams: int | None,
     progress: Callable[[float], None],
     short: bool = False,
+    text: TextOptions = _PLAIN,
 ) -> list[Spoken]:
     """The words of each phrase. `progress` is told the share of the work that is done."""
     if not labels:
         return []
-    reader = _Reader(engine, model_for, passage, beams or _beams_for(model_for(labels[0]), labels), short)
+    beams = 1 if text.temperature else beams or _beams_for(model_for(labels[0]), labels)
+    reader = _Reader(engine, model_for, passage, beams, text, short)
     readings = reader.read(labels, progress)
     skipped = [label for label in labels if _was_skipped(readings[label])]
     for alone in (False, True):  # first together, which is cheaper
@@ -81,6 +85,7 @@ class _Reader:
     model_for: ModelFor
     passage: Passage
     beams: int
+    text: TextOptions
     short: bool = False  # windows only as long as needed: quicker, and a little less accurate
     alone: bool = False  # a window for each phrase, so that Whisper cannot pass over it to another
 
@@ -115,7 +120,10 @@ class _Reader:
         # Averaging pairs of frames halves what the decoder reads. Only this size is known to take it.
         merge = 2 if model.dimensions.width == _SMALL_WIDTH else 1
         _, end = voiced(self.passage, window.clips[-1], window.offsets[-1])[-1]
-        request = Request(window.language, speech_until=round((end - _LAST_WORD_S) / (merge * FRAME_S)))
+        prompt = self.text.prompt.strip()[-4000:]
+        before = model.vocabulary.encode(f" {prompt}")[-model.dimensions.max_tokens // 3 :] if prompt else []
+        until = round((end - _LAST_WORD_S) / (merge * FRAME_S))
+        request = Request(window.language, until, before=tuple(before), temperature=self.text.temperature)
         return Job(model, window.sound(self.passage), frames, merge, self.beams, request)
 
 

@@ -34,4 +34,5 @@ class Writer:
         progress: Callable[[float], None],
     ) -> list[Spoken]:
         """The words of each phrase, in the order of `labels`."""
-        return recognise(self._engine, model_for, passage, labels, self._options.beams, progress, self._live)
+        beams, text = self._options.beams, self._options.text
+        return recognise(self._engine, model_for, passage, labels, beams, progress, self._live, text)

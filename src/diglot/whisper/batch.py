@@ -19,7 +19,7 @@ class Job:
     @property
     def kind(self) -> Hashable:
         """Jobs of one kind can share a batch."""
-        return self.model, self.frames, self.merge, self.beams
+        return self.model, self.frames, self.merge, self.beams, len(self.request.before)
 
 
 def read_batch(jobs: Sequence[Job], tick: Tick = no_tick) -> list[Hypothesis]:

@@ -33,6 +33,8 @@ class Request:
     speech_until: int = 0  # a row of the memory: ending the text before the attention gets there is penalised
     most_tokens: int | None = None
     scorer: Scorer | None = None
+    before: tuple[int, ...] = ()  # text that precedes the speech; equally long throughout a batch
+    temperature: float = 0.0  # above zero, tokens are sampled
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,7 @@ def search(
 ) -> list[Hypothesis]:
     """The best text for each window of `memory`, which this uses up. `done` is called as each ends."""
     vocabulary = model.vocabulary
-    prompts = np.array([vocabulary.prompt(request.language) for request in requests])
+    prompts = np.array([vocabulary.prompt(request.language, request.before) for request in requests])
     limit = model.dimensions.max_tokens - prompts.shape[1]
     banned = [token for token in model.checkpoint.suppressed_tokens if token < vocabulary.end]
     searches = [_Search(request, beams, vocabulary.end, prompts.shape[1], limit) for request in requests]
@@ -107,6 +109,8 @@ class _Search:
         ]
         self._slots = [prompt_length - 1]  # of each live beam's last token
         self._done: list[_Beam] = []
+        self._temperature = request.temperature
+        self._random = np.random.default_rng(0) if request.temperature else None
 
     def extend(self, log_probs: Floats, attention: Floats) -> None:
         """Grow the beams by a token, given the decoder's output for each."""
@@ -173,12 +177,12 @@ class _Search:
     def _candidates(self, row: int, beam: _Beam, log_probs: Floats) -> list[tuple[float, int, int, Hashable]]:
         if beam.reached < self._until:
             log_probs[self._end] -= _EARLY_END
-        found = []
-        for token in _largest(
-            log_probs, max(self._width, _SCORED_CANDIDATES) if self._scorer else self._width
-        ):
+        found, merit = [], log_probs
+        if self._random:
+            merit = log_probs + self._temperature * self._random.gumbel(size=len(log_probs))
+        for token in _largest(merit, max(self._width, _SCORED_CANDIDATES) if self._scorer else self._width):
             bonus, state = self._scorer.advance(beam.state, token) if self._scorer else (0.0, None)
-            found.append((beam.score + float(log_probs[token]) + bonus, row, token, state))
+            found.append((beam.score + float(merit[token]) + bonus, row, token, state))
         return found
 
 

@@ -1,7 +1,7 @@
 """Whisper's tokens: text to ids and back, and the ids that steer the decoder."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +25,7 @@ class Vocabulary:
         except KeyError as error:
             raise ModelError(f"{folder}: the tokenizer lacks Whisper's token {error}") from None
         self.no_speech = self.no_timestamps - 1
+        self._before = self.no_timestamps - 2
         self.multilingual = self.end != _ENGLISH_ONLY_END
         codes = {
             match[1]: id_
@@ -37,10 +38,10 @@ class Vocabulary:
             if self.multilingual or code == "en"
         }
 
-    def prompt(self, language: str) -> list[int]:
-        """The tokens that ask for a transcript in `language`."""
+    def prompt(self, language: str, before: Sequence[int] = ()) -> list[int]:
+        """The tokens that ask for a transcript in `language`, to follow the text tokens `before`."""
         task = [self.languages[language], self._transcribe] if self.multilingual else []
-        return [self.start, *task, self.no_timestamps]
+        return [*([self._before, *before] if before else []), self.start, *task, self.no_timestamps]
 
     def encode(self, text: str) -> list[int]:
         """Ids of text tokens only, even where the text spells a special token."""
