@@ -18,11 +18,13 @@ HOP = 512  # samples per verdict of the detector
 HOP_S = HOP / SAMPLE_RATE
 PASSAGE_S = 330.0
 
+_EAGER_S = 60.0
 _SLACK = 0.2  # of a passage: where its end is sought, and how far the last one may run over
 _CONTEXT = 64  # samples before each hop that the detector also hears
 _HOPS_PER_CALL = 1024
 _LOUD_RMS = 0.1  # the level that the loudest moments of quiet audio are raised to
 _MAX_GAIN = 1e4
+_GAIN_HOPS = int(3 / HOP_S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +45,17 @@ class Passage:
 
 
 def passages(
-    blocks: Iterable[Block], length_s: float = PASSAGE_S, whole: Sequence[tuple[float, float]] = ()
+    blocks: Iterable[Block],
+    length_s: float = PASSAGE_S,
+    whole: Sequence[tuple[float, float]] = (),
+    eager: bool = False,
 ) -> Iterator[Passage]:
     """Lazily divide the blocks into passages of about `length_s`, holding little more than one.
 
-    The spans in `whole`, in seconds, are not divided where that can be helped.
+    The spans in `whole`, in seconds, are not divided where that can be helped. If `eager`, the first
+    is short and each is twice as long as the last, for someone who waits to see results.
     """
+    longest_s, length_s = length_s, min(length_s, _EAGER_S) if eager else length_s
     held: list[Floats] = []
     start = end = 0.0
     for block in blocks:
@@ -66,11 +73,33 @@ def passages(
             held.clear()
             passage = _up_to_a_pause(_detect(start, samples[:, : int(length_s * SAMPLE_RATE)]), whole)
             held, start = [samples[:, passage.samples.shape[1] :].copy()], passage.end
+            length_s = min(2 * length_s, longest_s)
             yield passage
     if held:
         samples = np.concatenate(held, axis=1)
         held.clear()
         yield _detect(start, samples)
+
+
+class StreamDetector:
+    """The detector for one lane of audio that is still arriving, and whose future it cannot hear."""
+
+    def __init__(self) -> None:
+        self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
+        self._before = np.zeros(_CONTEXT, np.float32)
+        self._power = np.zeros(_GAIN_HOPS, np.float32)
+
+    def hear(self, samples: Floats) -> Floats:
+        """The probability of speech in each hop of the next samples, which are whole hops."""
+        power, heard = hop_power(samples), np.concatenate([self._before, samples])
+        self._power, self._before = np.append(self._power[-_GAIN_HOPS:], power), heard[-_CONTEXT:]
+        if not self._power.any():
+            return power
+        hops = sliding_window_view(heard, _CONTEXT + HOP)[::HOP] * _gain(self._power.max(keepdims=True))
+        feeds = {"input": hops, "h": self._hidden, "c": self._cell}
+        found, self._hidden, self._cell = _detector().run(["speech_probs", "hn", "cn"], feeds)
+        speech: Floats = found.ravel()
+        return speech
 
 
 def hop_power(samples: Floats) -> Floats:
@@ -112,7 +141,7 @@ def _speech_probability(samples: Floats) -> Floats:
     speech = np.zeros(len(power), np.float32)
     if not power.any():
         return speech
-    gain = _gain(power)
+    gain = _gain(largest_around(power, _GAIN_HOPS))
     hops = sliding_window_view(np.pad(samples, (_CONTEXT, 0)), _CONTEXT + HOP)[::HOP]
     between_passages = returning_memory()  # or blocks of ever new sizes pile up over hours
     hidden = cell = np.zeros((1, 1, 128), np.float32)
@@ -125,9 +154,8 @@ def _speech_probability(samples: Floats) -> Floats:
     return speech
 
 
-def _gain(power: Floats) -> Floats:
-    """Raise quiet stretches, by the loudest moment within three seconds."""
-    loudest = largest_around(power, int(3 / HOP_S))
+def _gain(loudest: NDArray[np.floating]) -> Floats:
+    """Raises a quiet stretch, given the power of the loudest moment near it."""
     gain: Floats = np.clip(_LOUD_RMS / np.sqrt(loudest + 1e-20), 1, _MAX_GAIN)
     return gain
 
