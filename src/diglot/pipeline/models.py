@@ -4,7 +4,6 @@ import copy
 import os
 import threading
 from contextlib import AbstractContextManager
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -48,6 +47,12 @@ class Models:
         other._check()
         return other
 
+    def with_model(self, model: Name) -> Self:
+        """Another checkpoint, with no profile, that shares those loaded so far."""
+        other = copy.copy(self)
+        other.name, other.profile = os.fspath(model), None
+        return other
+
     @property
     def whisper(self) -> Whisper:
         return self.load(self.name)
@@ -68,7 +73,7 @@ class Models:
         name = self.name if hub_id(self.name) else str(Path(self.name).resolve())
         return updating(profile, name, self._identity, change)
 
-    @cached_property
+    @property
     def _identity(self) -> str:
         return weights_identity(find_checkpoint(self.name))
 

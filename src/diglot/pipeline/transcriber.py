@@ -54,9 +54,13 @@ class Transcriber:
         options: Options = _DEFAULTS,
         progress: Progress | None = None,
         engine: Engine = read_now,
+        eager: bool = False,
     ) -> "Transcription":
-        """Open a path, a binary file or an array, or raise. The work is done as the result is iterated."""
-        return Transcription(self, source, options, progress or (lambda done, total: None), engine)
+        """Open a path, a binary file or an array, or raise. The work is done as the result is iterated.
+
+        If `eager`, the first passages are short, so that segments come sooner.
+        """
+        return Transcription(self, source, options, progress or (lambda done, total: None), engine, eager)
 
     def labeller(self, options: Options) -> Labeller:
         """For one recording."""
@@ -78,6 +82,7 @@ class Transcription:
         options: Options,
         progress: Progress,
         engine: Engine,
+        eager: bool,
     ) -> None:
         self._transcriber, self._options, self._progress = transcriber, options, progress
         labeller = transcriber.labeller(options)
@@ -91,7 +96,7 @@ class Transcription:
         ]
         self._path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._recording = open_audio(source, options.audio)
-        self._end = 0.0
+        self._end, self._eager = 0.0, eager
         self._segments = self._run()
 
     @property
@@ -149,7 +154,7 @@ class Transcription:
             for model in self._models:
                 meanwhile.submit(model.load)
             whole = [(turn.start, turn.end) for turn, _ in self._turns]
-            for passage in passages(self._recording.blocks(), whole=whole):
+            for passage in passages(self._recording.blocks(), whole=whole, eager=self._eager):
                 self._end = passage.end
                 yield from self._transcribe(passage)
         late = sum(turn.start >= self._end for turn, _ in self._turns)
