@@ -19,10 +19,12 @@ from diglot.audio import AudioSource
 from diglot.audio.speech import spans
 from diglot.audio.timeline import format_time
 from diglot.errors import OptionError
+from diglot.formats.word_languages import marks_of, switches_of
 from diglot.formats.words import placed_words
 from diglot.pipeline.options import Options, whisper_language
 from diglot.pipeline.segments import with_margins
 from diglot.pipeline.transcriber import Progress, Transcriber
+from diglot.switches import by_language, has_switches, settled
 from diglot.transcript import Section, Segment, Transcript, Word
 
 MOST_LETTERS = 2_000_000  # about forty hours of speech
@@ -30,6 +32,7 @@ MOST_LETTERS = 2_000_000  # about forty hours of speech
 _LEAST_LIKENESS = 0.55
 _LONGEST_DIFFERENCE = 22  # letters in a row, about four words; an ideograph counts as three
 _NUMBER_DIGITS = 4
+_WELL_HEARD = 0.5  # the share of a word's letters from which it takes the language that it was heard in
 _UNSCRIPTED_S = 1.5
 _SECONDS_PER_CHARACTER = 0.07
 _DEFAULTS = Options()
@@ -40,7 +43,7 @@ class _Line:
     """A segment of the script, and which of the script's letters are its own."""
 
     segment: Segment
-    words: list[str]
+    words: list[Word]  # with the script's switches, and times that mean nothing
     edges: list[int]  # where each word's letters start, then where the last ends
 
     @property
@@ -62,7 +65,7 @@ def align(
     script = script_of(script) if isinstance(script, str) else script
     if sum(len(segment.text) for segment in script.segments) > MOST_LETTERS:
         raise OptionError(f"the script has more than {MOST_LETTERS:,} characters; align it in parts")
-    tags = {segment.language for segment in script.segments if segment.text}
+    tags = {part.language for segment in script.segments if segment.text for part in by_language(segment)}
     if not options.languages and None not in tags:
         options = replace(options, languages=_usable(sorted(filter(None, tags)), transcriber))
     return align_to(script, transcriber.transcribe(source, options, progress).transcript())
@@ -115,9 +118,12 @@ def align_to(script: Transcript, recognised: Transcript) -> Transcript:
 def _lines(script: Transcript) -> tuple[list[_Line], list[str]]:
     """The segments that hold any text, and all their words' comparable letters."""
     lines, keys, total = list[_Line](), list[str](), 0
-    for segment in script.segments:
-        if words := [word.text for _, word in placed_words(replace(segment, words=()))]:
-            own = [comparable(word) for word in words]
+    for segment in map(settled, script.segments):
+        marks = marks_of(segment.text, switches_of(segment))
+        if words := [
+            replace(word, language=marks[at]) for at, word in placed_words(replace(segment, words=()))
+        ]:
+            own = [comparable(word.text) for word in words]
             lines.append(_Line(segment, words, list(accumulate(map(len, own), initial=total))))
             keys += filter(None, own)
             total = lines[-1].edges[-1]
@@ -162,16 +168,19 @@ def _words(
         .round()
         .astype(int)
     )
-    words, at = [], float(heard.start[first])
-    for text, (low, high) in zip(
+    words, at, marked = [], float(heard.start[first]), has_switches(line.segment)
+    for word, (low, high) in zip(
         line.words, pairwise(np.subtract(line.edges, line.edges[0]).tolist()), strict=True
     ):
         if low == high:  # a mark that stands alone
-            words.append(Word(round(at, 2), round(at, 2), text))
+            words.append(replace(word, start=round(at, 2), end=round(at, 2)))
             continue
         start = max(at, float(heard.start[spread[low] if low else first]))
         at = max(start, float(heard.end[spread[high - 1]]))
-        words.append(Word(round(start, 2), round(at, 2), text, round(float(same[low:high].mean()), 3)))
+        confidence, language = round(float(same[low:high].mean()), 3), word.language
+        if confidence >= _WELL_HEARD and not marked:
+            language = heard.languages[heard.word[spread[(low + high) // 2]]]
+        words.append(Word(round(start, 2), round(at, 2), word.text, confidence, language))
     return tuple(words)
 
 
@@ -179,10 +188,14 @@ def _spoken(segment: Segment, words: tuple[Word, ...], sources: list[Segment]) -
     """With its times, and the labels of the recognised segments that it lies in where it has none."""
     language = Counter(source.language for source in sources).most_common(1)[0][0]
     agreeing = [source.language_confidence or 0 for source in sources if source.language == language]
+    marked = has_switches(segment)
     if segment.language is None:
         segment = replace(
             segment, language=language, language_confidence=round(sum(agreeing) / len(sources), 3)
         )
+    if not marked:  # what was mostly heard is the segment's language, by whatever name the script calls it
+        own = segment.language
+        words = tuple(replace(word, language=own) if word.language == language else word for word in words)
     middle = sources[len(sources) // 2]
     return replace(
         segment,

@@ -26,6 +26,7 @@ class Heard:
             if (key := comparable(word.text))
         ]
         self.words = [key for _, _, key in words]
+        self.languages = [word.language for _, word, _ in words]  # of the words
         self.text = "".join(self.words)
         lengths = np.array([len(key) for key in self.words], np.intp)
         self.word = np.repeat(np.arange(len(words)), lengths)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from diglot.errors import DiglotError
 from diglot.evaluation.alignment import Alignment, Integers, align
 from diglot.evaluation.tokens import in_speaking_order, words
+from diglot.switches import by_language
 from diglot.transcript import Segment, Transcript
 
 MAX_WORDS = 500_000
@@ -45,7 +47,7 @@ def tally(reference: Transcript, hypothesis: Transcript, ignore_accents: bool) -
 def _words(transcript: Transcript, ignore_accents: bool) -> tuple[list[str], list[Segment]]:
     found: list[str] = []
     segments: list[Segment] = []
-    for segment in in_speaking_order(transcript.segments):
+    for segment in chain.from_iterable(map(by_language, in_speaking_order(transcript.segments))):
         found += words(segment.text, ignore_accents)
         segments += [segment] * (len(found) - len(segments))
     if len(found) > MAX_WORDS or sum(map(len, found)) > MAX_CHARACTERS:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from diglot.errors import DiglotError
 from diglot.evaluation.results import Diarisation, LanguageConfusion, Options
 from diglot.languages import base_language
+from diglot.switches import by_language
 from diglot.transcript import Segment, Transcript
 
 MAX_AT_ONCE = 100
@@ -35,8 +36,11 @@ def speaker_of(segment: Segment) -> str | None:
 
 
 def spans(transcript: Transcript, label: Label) -> list[Span]:
-    """The segments that have both a length and this label."""
-    return [(s.start, s.end, name) for s in transcript.segments if s.end > s.start and (name := label(s))]
+    """The segments that have both a length and this label. For languages, each switch is one of its own."""
+    segments: Iterable[Segment] = transcript.segments
+    if label is language_of:
+        segments = chain.from_iterable(map(by_language, segments))
+    return [(s.start, s.end, name) for s in segments if s.end > s.start and (name := label(s))]
 
 
 def _states(reference: Sequence[Span], hypothesis: Sequence[Span], collar_s: float) -> dict[State, float]:

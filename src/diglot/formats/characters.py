@@ -35,3 +35,7 @@ def clean_lines(text: str) -> list[str]:
 
 def one_line(text: str) -> str:
     return join_words(clean_lines(text))
+
+
+def is_visible(character: str) -> bool:
+    return "!" <= character <= "~" or bool(one_line(character))

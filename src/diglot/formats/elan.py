@@ -35,7 +35,7 @@ class _Writer:
     def _tier(self, lane: Lane, role: str) -> Element:
         attributes = {
             "TIER_ID": lane.tier_name(role),
-            "LINGUISTIC_TYPE_REF": role if role in _TYPES else "attribute",
+            "LINGUISTIC_TYPE_REF": "attribute" if role in ATTRIBUTES else role if role in _TYPES else "words",
             "PARTICIPANT": lane.speaker,
             "PARENT_REF": None if role == "text" else lane.tier_name("text"),
         }
@@ -55,8 +55,8 @@ class _Writer:
     def add_lane(self, lane: Lane) -> None:
         text = self._tier(lane, "text")
         identifiers = [self._aligned(text, segment) for segment in lane.segments]
-        if words := [word for segment in lane.segments for word in segment.words]:
-            tier = self._tier(lane, "words")
+        for role, words in lane.word_tiers():
+            tier = self._tier(lane, role)
             for word in words:
                 self._aligned(tier, word)
         for attribute in ATTRIBUTES:

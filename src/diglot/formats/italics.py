@@ -4,17 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from diglot.formats.characters import one_line
+from diglot.formats.characters import is_visible
 from diglot.transcript import Segment
-
-
-def _is_visible(character: str) -> bool:
-    return "!" <= character <= "~" or bool(one_line(character))
 
 
 def slants_of(pieces: Iterable[tuple[str, bool]]) -> list[bool]:
     """For each visible character of these texts, whether it is italic."""
-    return [italic for text, italic in pieces for character in text if _is_visible(character)]
+    return [italic for text, italic in pieces for character in text if is_visible(character)]
 
 
 def styled_pieces(segment: Segment) -> Iterator[tuple[str, bool]]:
@@ -33,7 +29,7 @@ def slanted(segments: Sequence[Segment], slants: Sequence[bool]) -> list[Segment
     """The segments, whose visible characters take these slants in turn."""
     remaining, done = iter(slants), []
     for segment in segments:
-        visible = [(at, next(remaining, False)) for at, each in enumerate(segment.text) if _is_visible(each)]
+        visible = [(at, next(remaining, False)) for at, each in enumerate(segment.text) if is_visible(each)]
         runs = (list(run) for italic, run in groupby(visible, lambda pair: pair[1]) if italic)
         done.append(replace(segment, italics=tuple((run[0][0], run[-1][0] + 1) for run in runs)))
     return done

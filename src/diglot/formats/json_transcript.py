@@ -34,7 +34,8 @@ def _plain(value: Any) -> Any:
         member = getattr(value, field.name)
         if field.name in _DIGITS and member is not None:
             member = round(float(member), _DIGITS[field.name]) if math.isfinite(member) else None
-        if field.name in _ALWAYS or member != field.default:
+        always = field.name in _ALWAYS and (type(value), field.name) != (Word, "language")
+        if always or member != field.default:
             members[field.name] = member
     return members
 
@@ -96,6 +97,7 @@ def _from_whisper(item: Any, language: Any) -> Any:
                 "end": word["end"],
                 "text": str(word.get("word", word.get("text", ""))).strip(),
                 "confidence": word.get("probability", word.get("score", word.get("confidence"))),
+                "language": word.get("language"),
             }
             for word in words
             if word.get("start") is not None and word.get("end") is not None
@@ -113,7 +115,15 @@ def _from_whisper(item: Any, language: Any) -> Any:
 def _segment(item: Any) -> Segment:
     segment = msgspec.convert(item, Segment, strict=False)
     check_time(max([segment.end, *(word.end for word in segment.words)]))
-    return with_words(replace(segment, language=parse_language(segment.language)), segment.words)
+    segment = replace(
+        segment, language=parse_language(segment.language), decoded_as=parse_language(segment.decoded_as)
+    )
+    return with_words(segment, map(_with_tag, segment.words))
+
+
+def _with_tag(word: Word) -> Word:
+    tag = parse_language(word.language)
+    return word if tag == word.language else replace(word, language=tag)
 
 
 def _line_of_segment(text: str, index: int) -> int:

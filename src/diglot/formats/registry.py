@@ -12,6 +12,7 @@ from diglot.files import write_atomically
 from diglot.formats.options import DEFAULTS, WriteOptions
 from diglot.formats.selection import in_language, in_order, shifted
 from diglot.formats.source import Source
+from diglot.switches import settled
 from diglot.transcript import Transcript
 
 
@@ -95,6 +96,8 @@ def render(transcript: Transcript, format: str | Format, options: WriteOptions =
     transcript = in_order(transcript)
     if options.audio:
         transcript = replace(transcript, audio=str(options.audio))
+    if chosen.name != "json":  # which keeps everything as it is
+        transcript = replace(transcript, segments=tuple(map(settled, transcript.segments)))
     if not chosen.subtitles:  # cues are selected and shifted once they are laid out
         transcript = replace(transcript, segments=in_language(transcript.segments, options))
         transcript = shifted(transcript, options.offset_s)

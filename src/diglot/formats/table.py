@@ -13,11 +13,14 @@ from diglot.formats.grid import Header, Row, as_text, read_rows
 from diglot.formats.options import WriteOptions
 from diglot.formats.source import Source, parse_language
 from diglot.formats.timecode import check_time, parse_time
+from diglot.formats.word_languages import listed, with_listed
 from diglot.transcript import Segment, Transcript
 
 _USUAL = ("start", "end", "speaker", "language")
 _IF_USED = (
     "language_confidence",
+    "decoded_as",
+    "switches",
     "topic",
     "mismatch",
     "channel",
@@ -54,7 +57,7 @@ def rows_of(transcript: Transcript) -> Iterator[list[str]]:
 
 
 def _cell(segment: Segment, column: str) -> str:
-    value = getattr(segment, column)
+    value = listed(segment) if column == "switches" else getattr(segment, column)
     if value is None or value is False:
         return ""
     if isinstance(value, str):
@@ -77,9 +80,11 @@ def read(source: Source) -> Transcript:
             segments.append(_segment(cells))
     if _counts_milliseconds(segments):
         segments = [replace(each, start=each.start / 1000, end=each.end / 1000) for each in segments]
-    for (line, _), segment in zip(rows, segments, strict=True):
+    for index, (line, cells) in enumerate(rows):
         with source.at(line):
-            check_time(segment.end)
+            check_time(segments[index].end)
+            if ":" in cells.get("switches", ""):  # other people's tables count their switches there
+                segments[index] = with_listed(segments[index], cells["switches"])
     return Transcript(tuple(segments))
 
 
@@ -124,7 +129,7 @@ def _segment(cells: dict[str, str]) -> Segment:
     by_duration = not cells.keys() & {"end", "end_ms"} and cells.keys() & {"duration", "duration_ms"}
     end = round(start + _seconds(cells, "duration"), 6) if by_duration else _seconds(cells, "end")
     members: dict[str, object] = {"text": "", **cells, "start": start, "end": end}
-    members["language"] = parse_language(cells.get("language"))
+    members |= {name: parse_language(cells.get(name)) for name in ("language", "decoded_as")}
     for name in cells.keys() & {"mismatch", "style", "medium", "fidelity", "language_confidence"}:
         value = cells[name].lower().replace(",", ".")
         members[name] = _YES_NO.get(value, value)

@@ -8,7 +8,15 @@ from diglot.formats.characters import one_line
 from diglot.formats.options import WriteOptions
 from diglot.formats.selection import end_of
 from diglot.formats.source import Source
-from diglot.formats.tiers import ATTRIBUTES, Interval, Lane, Tier, lanes_of, segments_of, tier_named
+from diglot.formats.tiers import (
+    ATTRIBUTES,
+    Interval,
+    Lane,
+    Tier,
+    lanes_of,
+    segments_of,
+    tier_named,
+)
 from diglot.formats.timecode import check_time
 from diglot.transcript import Transcript
 
@@ -46,8 +54,9 @@ def _tiers(lane: Lane) -> Iterator[tuple[str, list[Interval]]]:
     others = {
         # An interval with no label is silence to Praat, so a cut with no text needs a tier of its own.
         "speech": [Interval(each.start, each.end, "speech") for each in segments if not each.text],
-        "words": [Interval(word.start, word.end, word.text) for each in segments for word in each.words],
     }
+    for role, words in lane.word_tiers():
+        others[role] = [Interval(word.start, word.end, word.text) for word in words]
     for name in ATTRIBUTES:
         others[name] = [
             Interval(segments[at].start, segments[at].end, label) for at, label in lane.labels(name)

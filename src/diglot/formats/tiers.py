@@ -14,15 +14,20 @@ from diglot.formats.characters import one_line
 from diglot.formats.source import Source, parse_language
 from diglot.formats.timecode import milliseconds
 from diglot.formats.words import gather_words, on_one_line, placed_words, with_words
+from diglot.switches import foreign
 from diglot.transcript import Segment, Transcript, Word
 
-ATTRIBUTES = ("language", "topic", "style", "mismatch")
+ATTRIBUTES = ("language", "decoded", "topic", "style", "mismatch")
+_WORD_LANGUAGE = "wordlanguage"
+_FIELDS = {"decoded": "decoded_as"}  # of a segment, where a role has another name
 _NAMES = {
     "text": "text default transcript transcription orth orthography ort tx utt ipu "
     "utterance sentence phrase segment",
     "speech": "speech silence ref turn vad",  # cuts without text
     "words": "word",
     "language": "language lang",
+    _WORD_LANGUAGE: "wordlanguage wordlang",
+    "decoded": "decoded",
     "speaker": "speaker",
     "topic": "topic",
     "style": "style",
@@ -91,8 +96,14 @@ class Lane:
 
     def labels(self, attribute: str) -> list[tuple[int, str]]:
         """The index and label of each segment that has this attribute."""
-        values = ((index, getattr(segment, attribute)) for index, segment in enumerate(self.segments))
+        values = enumerate(getattr(segment, _FIELDS.get(attribute, attribute)) for segment in self.segments)
         return [(index, attribute if value is True else one_line(value)) for index, value in values if value]
+
+    def word_tiers(self) -> list[tuple[str, list[Word]]]:
+        """By role: the words, and the languages of those that are not in their segment's."""
+        words = [word for segment in self.segments for word in segment.words]
+        languages = [replace(word, text=word.language) for word in words if word.language]
+        return [tier for tier in (("words", words), (_WORD_LANGUAGE, languages)) if tier[1]]
 
 
 def _on_grid(segment: Segment) -> Segment:
@@ -105,7 +116,8 @@ def _on_grid(segment: Segment) -> Segment:
         latest = end - (len(known) - 1 - index)  # leaves a millisecond for each word to come
         begins = min(max(milliseconds(word.start), earliest), latest - 1)
         earliest = min(max(milliseconds(word.end), begins + 1), latest)
-        words.append(Word(begins / 1000, earliest / 1000, word.text))
+        language = one_line(foreign(word, segment) or "") or None
+        words.append(Word(begins / 1000, earliest / 1000, word.text, language=language))
     return replace(segment, start=start / 1000, end=end / 1000, words=tuple(words))
 
 
@@ -192,11 +204,20 @@ def _untranscribed(roles: _Roles, cutting_roles: Sequence[str]) -> Iterator[Segm
 
 def _attribute(source: Source, role: str, interval: Interval) -> Any:
     with source.at(interval.line):
-        if role == "language":
+        if role in ("language", "decoded"):
             return parse_language(interval.label)
     if role == "style":
         return interval.label.lower() if interval.label.lower() in ("planned", "spontaneous") else None
     return True if role == "mismatch" else interval.label
+
+
+def _in_languages(source: Source, segment: Segment, track: _Track) -> Segment:
+    """With the languages that a tier gives to its words."""
+    if not track.intervals:
+        return segment
+    found = ((word, track.most_of(word.start, word.end)) for word in segment.words)
+    words = (replace(word, language=label and _attribute(source, "language", label)) for word, label in found)
+    return replace(segment, words=tuple(words))
 
 
 def segments_of(source: Source, tiers: Sequence[Tier]) -> Iterator[Segment]:
@@ -211,12 +232,17 @@ def segments_of(source: Source, tiers: Sequence[Tier]) -> Iterator[Segment]:
     for key, roles in lanes.items():
         tracks = {
             role: _Track(roles[role] or [tier for common in shared.values() for tier in common[role]])
-            for role in (*ATTRIBUTES, "speaker", "words")
+            for role in (*ATTRIBUTES, "speaker", "words", _WORD_LANGUAGE)
         }
+        word_languages = tracks.pop(_WORD_LANGUAGE)
         segments = list(_transcribed(source, roles["text"], tracks.pop("words")))
         if not source.tiers and not (key in shared and "text" in used):
             segments += _untranscribed(roles, cutting_roles)
         for segment in segments:
             found = ((role, track.most_of(segment.start, segment.end)) for role, track in tracks.items())
-            attributes = {role: _attribute(source, role, interval) for role, interval in found if interval}
-            yield replace(segment, **{"speaker": key[0], **attributes})
+            attributes = {
+                _FIELDS.get(role, role): _attribute(source, role, interval)
+                for role, interval in found
+                if interval
+            }
+            yield replace(_in_languages(source, segment, word_languages), **{"speaker": key[0], **attributes})

@@ -9,13 +9,13 @@ from fractions import Fraction
 from lxml import etree
 
 from diglot.formats.characters import one_line
-from diglot.formats.italics import styled_pieces
 from diglot.formats.options import WriteOptions
-from diglot.formats.runs import Run, cue_segments
+from diglot.formats.runs import Run, cue_segments, decoded_in, decoded_mark, runs_of
 from diglot.formats.source import Source, parse_language
 from diglot.formats.subtitles import lay_out
 from diglot.formats.timecode import check_time, clock_time, frame_number, parse_time
 from diglot.formats.xml_tree import XML_LANG, Element, add, local_name, parse, serialised
+from diglot.switches import has_switches
 from diglot.transcript import Segment, Transcript
 
 _TTML = "http://www.w3.org/ns/ttml"
@@ -27,7 +27,7 @@ _NAMESPACES = {
 }
 _TT, _TTM, _TTP, _TTS = (f"{{{uri}}}" for uri in _NAMESPACES.values())
 _XML_ID = XML_LANG.replace("}lang", "}id")
-_MISMATCH = "x-mismatch"
+_OWN_ROLE = "x-"  # begins a role that TTML does not define
 _REGION = {"origin": "10% 10%", "extent": "80% 80%", "displayAlign": "after", "textAlign": "center"}
 _STYLE = {
     "color": "white",
@@ -50,25 +50,28 @@ def write(transcript: Transcript, options: WriteOptions) -> bytes:
     agents = _add_head(root, cues)
     division = add(add(root, f"{_TT}body", {"region": "bottom"}), f"{_TT}div")
     for cue in cues:
+        roles = filter(None, ("mismatch" if cue.mismatch else None, decoded_mark(cue)))
         attributes = {
             "begin": clock_time(cue.start),
             "end": clock_time(cue.end),
             XML_LANG: cue.language or "",
             f"{_TTM}agent": agents.get(cue.speaker or ""),
-            f"{_TTM}role": _MISMATCH if cue.mismatch else None,
+            f"{_TTM}role": " ".join(_OWN_ROLE + role for role in roles) or None,
         }
         _add_text(add(division, f"{_TT}p", attributes), cue)
     return serialised(root)
 
 
 def _add_text(paragraph: Element, cue: Segment) -> None:
-    for text, italic in styled_pieces(cue):
-        if text:
-            slant = {f"{_TTS}fontStyle": "italic"} if italic else {}
-            span = etree.SubElement(paragraph, f"{_TT}span", {"style": "cue", **slant})
-            span.text, *more = text.split("\n")
-            for line in more:
-                etree.SubElement(span, f"{_TT}br").tail = line
+    if has_switches(cue):  # a switch is a span with a language inside another
+        paragraph = etree.SubElement(paragraph, f"{_TT}span", {XML_LANG: one_line(cue.language or "")})
+    for run in runs_of(cue):
+        slant = {f"{_TTS}fontStyle": "italic"} if run.italic else {}
+        language = {XML_LANG: run.switch} if run.switch else {}
+        span = etree.SubElement(paragraph, f"{_TT}span", {"style": "cue", **slant, **language})
+        span.text, *more = run.text.split("\n")
+        for line in more:
+            etree.SubElement(span, f"{_TT}br").tail = line
 
 
 def _add_head(root: Element, cues: Sequence[Segment]) -> dict[str, str]:
@@ -147,14 +150,17 @@ class _Reader:
                 if name in given
             ]
             if "lang" in given:
-                run = replace(run, language=parse_language(given["lang"]))
+                language = parse_language(given["lang"])
+                nested = any("lang" in _attributes(span) for span in element.iterancestors("{*}span"))
+                run = replace(run, switch=language) if nested else replace(run, language=language)
+            if roles := [role.removeprefix(_OWN_ROLE) for role in given.get("role", "").split()]:
+                mismatch = run.mismatch or "mismatch" in roles
+                run = replace(run, mismatch=mismatch, decoded_as=decoded_in(roles) or run.decoded_as)
         if given.get("agent", "").strip():
             agent = given["agent"].split()[0]
             run = replace(run, speaker=self._agents.get(agent) or agent)
         for slant in (*map(self._slants.get, given.get("style", "").split()), given.get("fontStyle")):
             run = replace(run, italic=slant != "normal") if slant else run
-        if _MISMATCH in given.get("role", "").split():
-            run = replace(run, mismatch=True)
         if outer.end is not None and outer.end > start:
             ends.append(outer.end)
         keeps_lines = given["space"] == "preserve" if "space" in given else outer.keeps_lines

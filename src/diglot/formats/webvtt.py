@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import groupby
 
 from diglot.formats.characters import one_line
-from diglot.formats.italics import styled_pieces
 from diglot.formats.options import WriteOptions
-from diglot.formats.runs import Run, cue_segments
+from diglot.formats.runs import Run, cue_segments, decoded_in, decoded_mark, runs_of
 from diglot.formats.source import Source, parse_language
 from diglot.formats.subtitles import lay_out
 from diglot.formats.subtitles.cue_times import LOOKS_LIKE_TIMES, parse_cue_times
 from diglot.formats.timecode import clock_time
+from diglot.switches import has_switches
 from diglot.transcript import Segment, Transcript
 
 _TAG = re.compile(r"<(/?)(v|lang|c|i|b|u|ruby|rt|font|\d+:[\d:]+)(\.[^\s<>]*)?(?:\s([^<>]*))?>")
@@ -28,14 +28,21 @@ def write(transcript: Transcript, options: WriteOptions) -> str:
 
 
 def _payload(cue: Segment) -> str:
-    pieces = ((html.escape(text, quote=False), italic) for text, italic in styled_pieces(cue))
-    text = "".join(f"<i>{text}</i>" if italic else text for text, italic in pieces)
-    if cue.mismatch:
-        text = f"<c.mismatch>{text}</c>"
-    for tag, annotation in (("lang", cue.language), ("v", cue.speaker)):
-        if annotation := one_line(annotation or ""):
-            text = f"<{tag} {html.escape(annotation, quote=False)}>{text}</{tag}>"
-    return text
+    text = "".join(map(_marked_up, runs_of(cue)))
+    if classes := ".".join(filter(None, ("mismatch" if cue.mismatch else None, decoded_mark(cue)))):
+        text = f"<c.{classes}>{text}</c>"
+    language = cue.language or ("und" if has_switches(cue) else None)  # a switch is a tag inside another
+    return _tagged("v", cue.speaker, _tagged("lang", language, text))
+
+
+def _marked_up(run: Run) -> str:
+    text = html.escape(run.text, quote=False)
+    return _tagged("lang", run.switch, f"<i>{text}</i>" if run.italic else text)
+
+
+def _tagged(tag: str, annotation: str | None, text: str) -> str:
+    annotation = html.escape(one_line(annotation or ""), quote=False)
+    return f"<{tag} {annotation}>{text}</{tag}>" if annotation else text
 
 
 def read(source: Source) -> Transcript:
@@ -91,12 +98,14 @@ def _runs(payload: str, language: str | None) -> Iterator[Run]:
                 open_tags.pop()
         elif name == "v":
             open_tags.append((name, replace(style, speaker=one_line(html.unescape(annotation)) or None)))
+        elif name == "lang" and any(outer == "lang" for outer, _ in open_tags):
+            open_tags.append((name, replace(style, switch=parse_language(annotation))))
         elif name == "lang":
             open_tags.append((name, replace(style, language=parse_language(annotation))))
         elif name == "i":
             open_tags.append((name, replace(style, italic=True)))
         elif name.isalpha():
-            open_tags.append(
-                (name, replace(style, mismatch=style.mismatch or "mismatch" in classes.split(".")))
-            )
+            mismatch = style.mismatch or "mismatch" in classes.split(".")
+            decoded_as = decoded_in(classes.split(".")) or style.decoded_as
+            open_tags.append((name, replace(style, mismatch=mismatch, decoded_as=decoded_as)))
     yield replace(open_tags[-1][1], text=html.unescape(payload[position:]))

@@ -48,7 +48,7 @@ def _place_by_likeness(segment: Segment) -> list[Placed]:
     from rapidfuzz.distance import Levenshtein
 
     old = [
-        replace(piece, confidence=word.confidence)
+        replace(piece, confidence=word.confidence, language=word.language)
         for word in segment.words
         for _, piece in _spread(list(_TOKEN.finditer(word.text)), word.start, word.end)
     ]
@@ -59,7 +59,9 @@ def _place_by_likeness(segment: Segment) -> list[Placed]:
         if edit.tag == "equal":
             placed += [(t.start(), replace(w, text=t[0])) for w, t in zip(words, tokens, strict=True)]
         elif words:
-            placed += _spread(tokens, words[0].start, words[-1].end)
+            language = words[0].language if len({word.language for word in words}) == 1 else None
+            spread = _spread(tokens, words[0].start, words[-1].end)
+            placed += [(offset, replace(word, language=language)) for offset, word in spread]
         else:
             start = old[edit.src_start - 1].end if edit.src_start else segment.start
             end = old[edit.src_start].start if edit.src_start < len(old) else segment.end

@@ -5,12 +5,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 
 from diglot.formats.nist import fields as nist
 from diglot.formats.options import WriteOptions
 from diglot.formats.source import Source
 from diglot.formats.timecode import milliseconds, parse_time
 from diglot.formats.words import Clock, gather_words, on_one_line, placed_words, with_words
+from diglot.switches import has_switches
 from diglot.transcript import Segment, Transcript, Word
 
 
@@ -23,7 +25,9 @@ def _tokens(segment: Segment) -> Iterator[Word]:
         # A word's time is that of its letters, not shared with the marks around them.
         if word.text != token and nist.tokens(word.text) == [token]:
             start, end = offset, offset + len(word.text)
-        yield Word(clock.start(start), max(clock.start(start), clock.end(end)), token, word.confidence)
+        yield Word(
+            clock.start(start), max(clock.start(start), clock.end(end)), token, word.confidence, word.language
+        )
 
 
 def write(transcript: Transcript, options: WriteOptions) -> str:
@@ -35,7 +39,8 @@ def write(transcript: Transcript, options: WriteOptions) -> str:
         # The lines of people who talk at once are interleaved, so their comments say which words are whose.
         overlaps = segment.start < latest or next_start < segment.end
         latest = max(latest, segment.end)
-        rows.append((channel, milliseconds(segment.start), nist.note(segment, words if overlaps else ())))
+        note = nist.note(segment, words if overlaps or has_switches(segment) else ())
+        rows.append((channel, milliseconds(segment.start), note))
         for word in words:
             confidence = "" if word.confidence is None else f" {word.confidence:.4f}"
             line = f"{recording} {channel} {nist.span_fields(word.start, word.end)} {word.text}{confidence}\n"
@@ -80,7 +85,9 @@ def _restored(notes: Iterable[Segment], words: Sequence[Word]) -> tuple[list[Seg
                 found.append(index)
         if len(found) == len(wanted):
             taken.update(found)
-            segments.append(with_words(note, (words[index] for index in found)))
+            languages = chain((word.language for word in note.words), repeat(None))
+            own = (replace(words[index], language=next(languages)) for index in found)
+            segments.append(with_words(note, own))
     return segments, [word for index, word in enumerate(words) if index not in taken]
 
 

@@ -16,6 +16,7 @@ from diglot.formats.selection import recording_name
 from diglot.formats.source import Source
 from diglot.formats.timecode import LATEST_S, milliseconds
 from diglot.formats.words import IDEOGRAPHS
+from diglot.switches import foreign
 from diglot.transcript import Segment, Transcript, Word
 
 NO_SPEAKER = "unknown"
@@ -74,13 +75,18 @@ def note(segment: Segment, words: Iterable[Word] = ()) -> str:
     }
     members |= {
         name: value
-        for name in ("channel", "speaker", "language", "topic", "mismatch")
+        for name in ("channel", "speaker", "language", "decoded_as", "topic", "mismatch")
         if (value := getattr(segment, name))
     }
     members["text"] = one_line(segment.text)
-    if listed := [{"start": each.start, "end": each.end, "text": each.text} for each in words]:
+    if listed := [_noted(word, segment) for word in words]:
         members["words"] = listed
     return _NOTE + re.sub("[\x85\u2028\u2029]", " ", json.dumps(members, ensure_ascii=False)) + "\n"
+
+
+def _noted(word: Word, segment: Segment) -> dict[str, object]:
+    language = {"language": word.language} if foreign(word, segment) else {}
+    return {"start": word.start, "end": word.end, "text": word.text, **language}
 
 
 class Record(NamedTuple):

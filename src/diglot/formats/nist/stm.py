@@ -9,6 +9,8 @@ from diglot.formats.nist import fields as nist
 from diglot.formats.options import WriteOptions
 from diglot.formats.source import Source, parse_language
 from diglot.formats.timecode import milliseconds, parse_time
+from diglot.formats.words import with_words
+from diglot.switches import has_switches
 from diglot.transcript import Section, Segment, Speaker, Transcript
 
 _IGNORED = "ignore_time_segment_in_scoring"
@@ -31,9 +33,8 @@ def write(transcript: Transcript, options: WriteOptions) -> str:
             used |= {label: None} if label else {}
         channel, span = nist.channel_field(segment), _span(segment)
         fields = [recording, channel, speakers[segment.speaker], span, f"<{','.join(filter(None, labels))}>"]
-        rows.append(
-            (channel, segment.start, nist.note(segment) + " ".join([*fields, *nist.tokens(segment.text)]))
-        )
+        note = nist.note(segment, segment.words if has_switches(segment) else ())
+        rows.append((channel, segment.start, note + " ".join([*fields, *nist.tokens(segment.text)])))
     for section in transcript.sections:
         spoken = (each.start < section.end and section.start < each.end for each in transcript.segments)
         if section.type == "nontrans" and not any(spoken):
@@ -98,9 +99,8 @@ def read(source: Source) -> Transcript:
             note = noted.get((segment.start, segment.end, name), segment)
             # The comment gives the punctuation back only as long as nobody has changed the words.
             text = note.text if nist.tokens(note.text) == fields[6:] else segment.text
-            segments.append(
-                replace(segment, text=text, speaker=name, topic=note.topic, mismatch=note.mismatch)
-            )
+            noted_only = {field: getattr(note, field) for field in ("topic", "mismatch", "decoded_as")}
+            segments.append(with_words(replace(segment, text=text, speaker=name, **noted_only), note.words))
             if name and (kind := next((kind for kind in _TYPES if kind in labels), None)):
                 speakers[name] = Speaker(name, kind)
     return Transcript(

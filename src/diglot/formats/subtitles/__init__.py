@@ -1,7 +1,7 @@
 """Laying speech out as subtitle cues. A cue is a segment whose text has its line breaks."""
 
-from diglot.formats.italics import carried_over
 from diglot.formats.options import WriteOptions
+from diglot.formats.runs import with_markup_of
 from diglot.formats.selection import in_language, shifted
 from diglot.formats.subtitles.cutting import cut, fit, join_brief_cues
 from diglot.formats.subtitles.timing import on_frames, report_haste, time_cues
@@ -13,7 +13,7 @@ def lay_out(transcript: Transcript, options: WriteOptions) -> tuple[Segment, ...
     limits = options.subtitles
     pieces = fit if transcript.laid_out else cut
     cues = sorted(
-        (cue for each in transcript.segments for cue in carried_over([each], pieces(each, limits))),
+        (cue for each in transcript.segments for cue in with_markup_of([each], pieces(each, limits))),
         key=lambda cue: cue.start,
     )
     if transcript.segments and not cues:

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from diglot.formats.characters import clean_lines, join_words
-from diglot.formats.italics import carried_over
 from diglot.formats.options import SubtitleOptions
+from diglot.formats.runs import with_markup_of
 from diglot.formats.subtitles.breaks import PLAIN, pieces_of, width
 from diglot.formats.subtitles.timing import time_to_read
 from diglot.formats.words import Clock, on_one_line
@@ -98,8 +99,12 @@ def _cheapest_cuts(text: _Text, starts: list[float], ends: list[float]) -> list[
     return cuts[::-1]
 
 
+def _labels(segment: Segment) -> dict[str, Any]:
+    return {name: getattr(segment, name) for name in ("speaker", "language", "mismatch", "decoded_as")}
+
+
 def _cue(segment: Segment, start: float, end: float, text: str) -> Segment:
-    return Segment(start, end, text, segment.language, speaker=segment.speaker, mismatch=segment.mismatch)
+    return Segment(start, end, text, **_labels(segment))
 
 
 def cut(segment: Segment, limits: SubtitleOptions) -> list[Segment]:
@@ -136,7 +141,7 @@ def fit(cue: Segment, limits: SubtitleOptions) -> list[Segment]:
 
 def _joined(first: Segment, second: Segment, limits: SubtitleOptions) -> Segment | None:
     if (
-        (first.speaker, first.language, first.mismatch) != (second.speaker, second.language, second.mismatch)
+        _labels(first) != _labels(second)
         or abs(second.start - first.end) > _JOIN_WITHIN_S
         or second.end - first.start > limits.max_duration_s
     ):
@@ -144,7 +149,7 @@ def _joined(first: Segment, second: Segment, limits: SubtitleOptions) -> Segment
     text = _as_one_cue(join_words(clean_lines(f"{first.text}\n{second.text}")), first.language, limits)
     if text is None:
         return None
-    return carried_over([first, second], [replace(first, end=max(first.end, second.end), text=text)])[0]
+    return with_markup_of([first, second], [replace(first, end=max(first.end, second.end), text=text)])[0]
 
 
 def join_brief_cues(cues: Iterable[Segment], limits: SubtitleOptions) -> list[Segment]:

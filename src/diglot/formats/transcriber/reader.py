@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -13,11 +13,13 @@ from diglot.formats.characters import one_line
 from diglot.formats.runs import share_time
 from diglot.formats.source import Source, parse_language
 from diglot.formats.timecode import parse_time
-from diglot.formats.transcriber.stretches import MISMATCH
+from diglot.formats.transcriber.stretches import DECODED_AS, MISMATCH
+from diglot.formats.word_languages import as_read, visible, with_marks
 from diglot.formats.xml_tree import XML_LANG, Element, parse, required
 from diglot.transcript import Event, Section, Segment, Speaker, Transcript
 
 _TURN_ATTRIBUTES = {"style": "mode", "fidelity": "fidelity", "medium": "channel"}
+_DECODED_AS = re.compile(DECODED_AS + r"([a-z]{2,3}(?:-\w+)*)")
 _WORD = re.compile(r"\w[^\s\u3001\u3002\uff0c]*")
 
 
@@ -34,8 +36,11 @@ class _Speech:
     events: list[Event] = field(default_factory=list)
     borrowed: list[Event] = field(default_factory=list)  # each gives its language to one word
     mismatch: bool = False
+    decoded_as: str | None = None
+    switches: list[str | None] = field(default_factory=list)  # of each character, from nested events
 
-    def add_text(self, text: str | None, language: str | None) -> None:
+    def add_text(self, text: str | None, language: str | None, switch: str | None) -> None:
+        self.switches += [switch] * len(text or "")
         self.text += text or ""
         self.languages += [language] * len(text or "")
 
@@ -57,7 +62,12 @@ class _Speech:
             previous = letters.end()
         return runs or [(0, self.language)]
 
-    def segments(self, template: Segment) -> Iterator[Segment]:
+    def segments(self, template: Segment) -> Iterable[Segment]:
+        if not any(self.switches):
+            return self._by_language(template)
+        return map(as_read, with_marks(self._by_language(template), visible(self.text, self.switches)))
+
+    def _by_language(self, template: Segment) -> Iterator[Segment]:
         """One for each language. Transcriber has no time for a switch between Syncs, so that is estimated."""
         runs = self._language_runs()
         bounds = list(pairwise([*(start for start, _ in runs), len(self.text) + 1]))
@@ -76,6 +86,7 @@ class _Speech:
                 language=language,
                 speaker=self.speaker,
                 mismatch=self.mismatch,
+                decoded_as=self.decoded_as,
                 background=self.background,
                 events=events,
             )
@@ -94,6 +105,23 @@ def _look_up(names: dict[str, str], identifier: str, kind: str) -> str | None:
     return names[identifier] or None
 
 
+def _nested(marks: list[Element]) -> set[Element]:
+    """The pairs of language events that stand inside another pair."""
+    nested: set[Element] = set()
+    opened: list[tuple[Element, list[Element]]] = []  # each with the pairs that it holds so far
+    for mark in marks:
+        if mark.get("extent") == "begin":
+            opened.append((mark, []))
+        elif opened and opened[-1][0].get("desc") == mark.get("desc"):
+            begin, held = opened.pop()
+            nested.update(held)
+            if opened and opened[-1][0].getparent() is mark.getparent():
+                opened[-1][1].extend((begin, mark))
+        else:
+            opened.clear()
+    return nested
+
+
 class _Reader:
     """Follows what stays in force from turn to turn: the background and a foreign language."""
 
@@ -107,6 +135,9 @@ class _Reader:
         marks = [
             e for e in root.iterfind(".//Event[@type='language']") if e.get("extent") in ("begin", "end")
         ]
+        self._nested = _nested(marks)
+        self._switch: str | None = None
+        marks = [mark for mark in marks if mark not in self._nested]
         self._closed = {mark for mark, following in pairwise(marks) if following.get("extent") == "end"}
         self._lasts_past_turn = False
 
@@ -147,7 +178,7 @@ class _Reader:
 
     def _speeches(self, turn: Element, whole: Segment, speakers: list[str | None]) -> list[_Speech]:
         speeches = [_Speech(whole.start, speakers[0], self._background, self._language)]
-        speeches[0].add_text(turn.text, self._language)
+        speeches[0].add_text(turn.text, self._language, self._switch)
         for mark in turn:
             start = speeches[-1].start
             with self._source.at(mark.sourceline):
@@ -174,7 +205,7 @@ class _Reader:
                         speeches[-1].background = covered or self._background
                 else:
                     self._note(mark, speeches[-1])
-            speeches[-1].add_text(mark.tail, self._language)
+            speeches[-1].add_text(mark.tail, self._language, self._switch)
         if not self._lasts_past_turn:
             self._language = self._main_language
         return speeches
@@ -189,6 +220,10 @@ class _Reader:
         event = msgspec.convert({"position": len(speech.text), **members}, Event)
         if event.type == "comment" and event.description == MISMATCH:
             speech.mismatch = True
+        elif event.type == "comment" and (decoded := _DECODED_AS.fullmatch(event.description)):
+            speech.decoded_as = decoded[1]
+        elif mark in self._nested:
+            self._switch = parse_language(event.description) if event.extent == "begin" else None
         elif event.type != "language" or event.extent == "instantaneous":
             speech.events.append(event)
         elif event.extent == "begin":

@@ -7,10 +7,12 @@ from itertools import pairwise
 
 from diglot.formats.selection import end_of
 from diglot.formats.timecode import milliseconds
+from diglot.formats.word_languages import with_switches_of
 from diglot.formats.words import Clock, on_one_line, placed_words
 from diglot.transcript import Segment, Transcript
 
 MISMATCH = "does not match the audio"  # the comment that stands for Segment.mismatch
+DECODED_AS = "decoded as "  # begins the one for Segment.decoded_as
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +53,8 @@ def stretches_of(transcript: Transcript) -> list[Stretch]:
     stretches = [Stretch(start, end) for start, end in pairwise(times)]
     for segment, (start, end) in zip(transcript.segments, spans, strict=True):
         first, stop = bisect_left(times, start), bisect_left(times, end)
-        for stretch, part in zip(
-            stretches[first:stop], _parts(on_one_line(segment), times[first + 1 : stop]), strict=True
-        ):
+        parts = list(_parts(on_one_line(segment), times[first + 1 : stop]))
+        for stretch, part in zip(stretches[first:stop], with_switches_of([segment], parts), strict=True):
             stretch.parts.append(part)
     # Sections begin in silence where they can; one that begins during speech waits for the next Sync.
     edges = sorted({milliseconds(time) for each in transcript.sections for time in (each.start, each.end)})

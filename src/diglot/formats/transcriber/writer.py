@@ -11,7 +11,8 @@ from lxml import etree
 from diglot.formats.characters import one_line
 from diglot.formats.options import WriteOptions
 from diglot.formats.selection import recording_name
-from diglot.formats.transcriber.stretches import MISMATCH, Stretch, stretches_of
+from diglot.formats.transcriber.stretches import DECODED_AS, MISMATCH, Stretch, stretches_of
+from diglot.formats.word_languages import switches_of
 from diglot.formats.xml_tree import XML_LANG, Element, add, serialised
 from diglot.transcript import Event, Segment, Speaker, Transcript
 
@@ -64,6 +65,10 @@ def _turns(stretches: Sequence[Stretch]) -> Iterator[list[Stretch]]:
         yield [stretch for _, stretch in group]
 
 
+def _language_events(start: int, end: int, language: str) -> tuple[Event, Event]:
+    return Event(start, language, "language", "begin"), Event(end, language, "language", "end")
+
+
 class _Writer:
     def __init__(self, language: str | None) -> None:
         self._language = language
@@ -101,12 +106,16 @@ class _Writer:
                 self._add_text(turn, add(turn, "Who", {"nb": str(number)}) if len(parts) > 1 else last, part)
 
     def _add_text(self, turn: Element, last: Element, part: Segment) -> None:
-        events = sorted(part.events, key=lambda event: event.position)
+        switches = [event for switch in switches_of(part) for event in _language_events(*switch)]
+        events = sorted([*part.events, *switches], key=lambda event: event.position)
+        if part.decoded_as:
+            events.insert(0, Event(0, DECODED_AS + part.decoded_as, "comment"))
         if part.mismatch:
             events.insert(0, Event(0, MISMATCH, "comment"))
-        if part.language and part.language != self._language:
-            events.insert(0, Event(0, part.language, "language", "begin"))
-            events.append(Event(len(part.text), part.language, "language", "end"))
+        # A switch is a pair of events inside another pair.
+        if switches or (part.language and part.language != self._language):
+            begin, end = _language_events(0, len(part.text), part.language or "und")
+            events = [begin, *events, end]
         position, line_start = 0, "\n"
         for event in events:
             until = max(position, event.position)
