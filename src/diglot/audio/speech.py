@@ -43,6 +43,16 @@ class Passage:
         """The hop boundary nearest to a time in the recording. It may lie outside the passage."""
         return round((time - self.start) / HOP_S)
 
+    def part(self, first: int, last: int) -> "Passage":
+        """The hops [first, last)."""
+        samples = self.samples[:, first * HOP : last * HOP]
+        return Passage(self.start + first * HOP_S, samples, self.speech[:, first:last])
+
+    def then(self, following: "Passage") -> "Passage":
+        """With the passage that follows it directly."""
+        samples = np.concatenate([self.samples, following.samples], axis=1)
+        return Passage(self.start, samples, np.concatenate([self.speech, following.speech], axis=1))
+
 
 def passages(
     blocks: Iterable[Block],
@@ -129,7 +139,7 @@ def _up_to_a_pause(passage: Passage, whole: Sequence[tuple[float, float]]) -> Pa
     for start, end in whole:
         cost[max(0, passage.hop_at(start) + 1) : max(0, passage.hop_at(end))] += width
     cut = first + int(cost[first : len(cost) - width // 2].argmin())
-    return Passage(passage.start, passage.samples[:, : cut * HOP], passage.speech[:, :cut])
+    return passage.part(0, cut)
 
 
 def _detect(start: float, samples: Floats) -> Passage:
