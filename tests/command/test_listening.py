@@ -60,7 +60,7 @@ def test_bad_files_do_not_stop_the_rest_and_stems_do_not_collide(tmp_path):
     errors = [line for line in result.stderr.splitlines() if not line.startswith("warning: ")]
     assert all(name in line for name, line in zip(("bare", "0-empty.wav", "gone.wav"), errors, strict=True))
     assert "quiet.wav: no speech found" in result.stderr
-    assert sorted(str(path.relative_to(out)) for path in out.rglob("*.*")) == [
+    assert sorted(str(path.relative_to(out)) for path in out.rglob("[!.]*.*")) == [
         "a.mp3.srt",
         "a.wav.srt",
         "sub/quiet.srt",

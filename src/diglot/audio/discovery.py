@@ -4,8 +4,8 @@ import hashlib
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
 from typing import NamedTuple, NoReturn
 
 from diglot.audio.options import RAW_EXTENSIONS, AudioOptions
@@ -42,23 +42,44 @@ def find_recordings(
     Folders also give their `.raw` and `.pcm` files if `options` names a raw format. A folder that is
     empty or cannot be listed goes to `on_error`.
     """
-    extensions = _EXTENSIONS | _UNNAMED_RAW_EXTENSIONS if options and options.raw_format else _EXTENSIONS
-    found: dict[str, tuple[Path, Path]] = {}
-    for given in map(Path, paths):
-        for path, relative in _expand(given, extensions, on_error):
-            found.setdefault(os.path.realpath(path), (path, relative))
-    names = _distinct_names([_candidate_names(path, relative) for path, relative in found.values()])
-    return [FoundRecording(path, name) for (path, _), name in zip(found.values(), names, strict=True)]
+    files = [file for given in paths for file in expand(Path(given), options, on_error)]
+    return [FoundRecording(files[index][0], name) for index, name in output_names(files).items()]
 
 
-def _expand(
-    given: Path, extensions: set[str], on_error: Callable[[AudioError], None]
+def output_names(files: Sequence[tuple[Path, Path]]) -> dict[int, Path]:
+    """By index, for each file and its place in its tree. A file that came before gets none."""
+    firsts: dict[str, int] = {}
+    for index, (path, _) in enumerate(files):
+        firsts.setdefault(os.path.realpath(path), index)
+    kept = {index: files[index] for index in firsts.values()}
+    # All of a file's candidates end alike, so most files can be seen at once to have no rival.
+    ends = Counter(end for _, relative in kept.values() for end in _ends(relative))
+    names = {index: relative.parent / relative.stem for index, (_, relative) in kept.items()}
+    rivals = [index for index, (_, relative) in kept.items() if any(ends[end] > 1 for end in _ends(relative))]
+    distinct = _distinct_names([_candidate_names(*kept[index]) for index in rivals])
+    return names | dict(zip(rivals, distinct, strict=True))
+
+
+def is_media(path: PurePath, options: AudioOptions | None) -> bool:
+    extension = path.suffix.lower()
+    return extension in _EXTENSIONS or bool(
+        options and options.raw_format and extension in _UNNAMED_RAW_EXTENSIONS
+    )
+
+
+def no_media(folder: object) -> AudioError:
+    return AudioError(f"{folder}: the folder holds no audio or video files")
+
+
+def expand(
+    given: Path, options: AudioOptions | None, on_error: Callable[[AudioError], None]
 ) -> list[tuple[Path, Path]]:
+    """A file, or a folder's media, each with its path below what was given."""
     if not os.path.isdir(given):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
         return [(given, Path(given.name))]
-    files = sorted(path for path in _visible_files(given, on_error) if path.suffix.lower() in extensions)
+    files = sorted(path for path in _visible_files(given, on_error) if is_media(path, options))
     if not files:
-        on_error(AudioError(f"{given}: the folder holds no audio or video files"))
+        on_error(no_media(given))
     return [(path, path.relative_to(given)) for path in files]
 
 
@@ -77,24 +98,27 @@ def _visible_files(folder: Path, on_error: Callable[[AudioError], None]) -> Iter
         yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 
-def _candidate_names(path: Path, relative: Path) -> list[Path]:
+def _ends(relative: Path) -> set[str]:
+    return {_as_stored(relative.stem), _as_stored(relative.name)}
+
+
+def _candidate_names(path: Path, relative: Path) -> list[str]:
     """Names from the plainest to one that no other file can have. None depends on the order of inputs."""
     absolute = Path(os.path.abspath(path))  # noqa: PTH100 - drops `..` but keeps the names of links
-    plain = relative.parent / relative.stem
-    names = [plain, relative]
-    above = absolute.parts[1 : -len(relative.parts)]
-    for depth in range(1, len(above) + 1):
-        names += [Path(*above[-depth:], plain), Path(*above[-depth:], relative)]
+    plain = (relative.parent / relative.stem).as_posix()
+    names = [plain, relative.as_posix()]
+    for folder in reversed(absolute.parts[1 : -len(relative.parts)]):
+        names += [f"{folder}/{name}" for name in names[-2:]]
     digest = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:12]
-    return [*names, Path(f"{plain}-{digest}")]
+    return [*names, f"{plain}-{digest}"]
 
 
-def _distinct_names(candidates: list[list[Path]]) -> list[Path]:
+def _distinct_names(candidates: list[list[str]]) -> list[Path]:
     """Give each file its first candidate that is not a candidate of any other file."""
     claims = Counter(key for names in candidates for key in set(map(_as_stored, names)))
-    return [next((n for n in names if claims[_as_stored(n)] == 1), names[-1]) for names in candidates]
+    return [Path(next((n for n in names if claims[_as_stored(n)] == 1), names[-1])) for names in candidates]
 
 
-def _as_stored(name: Path) -> str:
+def _as_stored(name: str) -> str:
     """What macOS and Windows compare when they decide that two names are one file."""
-    return unicodedata.normalize("NFD", name.as_posix().casefold())
+    return unicodedata.normalize("NFD", name.casefold())

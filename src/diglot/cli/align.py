@@ -13,9 +13,9 @@ from diglot.cli.output import (
     check_options,
     choose_format,
     emit,
-    prepare_destination,
     with_write_options,
 )
+from diglot.files import prepare_destination
 from diglot.formats import WriteOptions
 
 _LISTED_MISMATCHES = 20

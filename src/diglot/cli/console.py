@@ -2,12 +2,11 @@
 
 import sys
 
+from diglot.files import cause_of
+
 
 def report_error(error: Exception) -> None:
-    message = str(error)
-    if isinstance(error, OSError) and error.strerror:
-        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {cause_of(error)}", file=sys.stderr)
 
 
 def report_warning(message: str) -> None:

@@ -11,9 +11,9 @@ from diglot.cli.output import (
     FormatOption,
     choose_format,
     emit,
-    prepare_destination,
     with_write_options,
 )
+from diglot.files import prepare_destination
 from diglot.formats import WriteOptions, read_transcript
 
 

@@ -1,7 +1,6 @@
 """The options and the last step of every command that writes a transcript."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,8 @@ from diglot import formats
 from diglot.cli.console import report_warning
 from diglot.cli.sharing import shared_options
 from diglot.errors import OptionError
-from diglot.files import check_writable, write_atomically
+from diglot.files import prepare_destination as prepare_destination
+from diglot.files import write_atomically
 from diglot.formats import Format, SubtitleOptions, WriteOptions
 from diglot.formats.options import OFFSET_WITH_PLAYER
 from diglot.transcript import Transcript
@@ -92,15 +92,6 @@ def check_options(format: Format, options: WriteOptions) -> None:
     """Fail now, not after the work, if the format refuses these options."""
     if format.name == "html" and options.offset_s:
         raise OptionError(OFFSET_WITH_PLAYER)
-
-
-def prepare_destination(destination: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Fail now, not after the work, if the result could not be written or would replace an input."""
-    if destination is None:
-        return
-    if destination.exists() and any(path and path.exists() and destination.samefile(path) for path in inputs):
-        raise OptionError(f"{destination}: that would overwrite the input; choose another name")
-    check_writable(destination)
 
 
 def emit(

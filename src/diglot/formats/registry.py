@@ -10,7 +10,7 @@ from types import MappingProxyType
 from diglot.errors import FormatError, OptionError
 from diglot.files import write_atomically
 from diglot.formats.options import DEFAULTS, WriteOptions
-from diglot.formats.selection import in_language, in_order, shifted
+from diglot.formats.selection import as_written, in_order
 from diglot.formats.source import Source
 from diglot.switches import settled
 from diglot.transcript import Transcript
@@ -99,8 +99,7 @@ def render(transcript: Transcript, format: str | Format, options: WriteOptions =
     if chosen.name != "json":  # which keeps everything as it is
         transcript = replace(transcript, segments=tuple(map(settled, transcript.segments)))
     if not chosen.subtitles:  # cues are selected and shifted once they are laid out
-        transcript = replace(transcript, segments=in_language(transcript.segments, options))
-        transcript = shifted(transcript, options.offset_s)
+        transcript = as_written(transcript, options)
     content: str | bytes = import_module(f"diglot.formats.{chosen.module}").write(transcript, options)
     # A file name that is not valid Unicode holds lone surrogates.
     return content.encode(errors="backslashreplace") if isinstance(content, str) else content

@@ -59,6 +59,11 @@ def shifted(transcript: Transcript, offset_s: float) -> Transcript:
     )
 
 
+def as_written(transcript: Transcript, options: WriteOptions) -> Transcript:
+    """With the language that `options` choose, at their offset."""
+    return shifted(replace(transcript, segments=in_language(transcript.segments, options)), options.offset_s)
+
+
 def end_of(transcript: Transcript) -> float:
     """The end of the recording, as far as it is known."""
     spans: list[Segment | Section] = [*transcript.segments, *transcript.sections]

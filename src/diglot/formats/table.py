@@ -53,7 +53,11 @@ def rows_of(transcript: Transcript) -> Iterator[list[str]]:
     columns = [*_USUAL, *used, "text"]
     yield columns
     for segment in transcript.segments:
-        yield [_cell(segment, name) for name in columns]
+        yield row_of(segment, columns)
+
+
+def row_of(segment: Segment, columns: Sequence[str]) -> list[str]:
+    return [_cell(segment, name) for name in columns]
 
 
 def _cell(segment: Segment, column: str) -> str:
