@@ -20,7 +20,7 @@ from diglot.audio.speech import HOP_S, Passage, passages
 from diglot.language.chain import forward_backward
 from diglot.language.listeners import CAREFUL_SILENCE_S, QUICK_SILENCE_S
 from diglot.language.scores import Calibration, language_scores
-from diglot.language.voices import change_features, speaker_changes
+from diglot.language.voices import Voice, change_features, speaker_changes
 from diglot.whisper.model import Whisper
 
 # Close relatives that a show does not hold, so that they too must be told apart.
@@ -45,6 +45,11 @@ class Example:
 
         phrases = Cutter(self.passage).phrases(speech_runs(self.passage))
         return phrases, [max(self.sentences, key=lambda s: overlap(phrase, s)) for phrase in phrases]
+
+    def voices(self, phrases):
+        return [Voice.of(sound_of(self.passage, one)) for one in phrases], [
+            one.after_break for one in phrases
+        ]
 
 
 def logistic(pairs) -> list[float]:
@@ -74,7 +79,7 @@ def sentence_ends(example: Example, kind: int):
 def new_speakers(example: Example):
     phrases, sentences = example.phrases()
     labels = [before["speaker"] != after["speaker"] for before, after in pairwise(sentences)]
-    return change_features(example.passage, phrases), labels
+    return change_features(*example.voices(phrases)), labels
 
 
 class Task:
@@ -86,13 +91,13 @@ class Task:
         self.columns = [all_languages.index(language) for language in example.languages]
         self.truth = [example.languages.index(sentence["language"]) for sentence in sentences]
         self.seconds = np.array([phrase.seconds for phrase in self.phrases])
-        self.redraw = 0.9 * speaker_changes(example.passage, self.phrases)
+        self.redraw = 0.9 * speaker_changes(*example.voices(self.phrases))
 
     def scores(self, model: Whisper, silence_s: float, chosen=None):
         chosen = np.ones(len(self.phrases), bool) if chosen is None else chosen
         scores = np.zeros((len(self.phrases), len(self.all_languages)))
         sounds = [sound_of(self.example.passage, self.phrases[index]) for index in np.flatnonzero(chosen)]
-        scores[chosen] = language_scores(model, sounds, self.all_languages, silence_s)
+        scores[chosen] = language_scores(model, sounds, silence_s)
         return scores
 
     def posterior(self, evidence):

@@ -18,16 +18,26 @@ if TYPE_CHECKING:
     from diglot.alignment import align
     from diglot.audio import AudioOptions
     from diglot.formats import read_transcript, write_transcript
+    from diglot.language.identification import Identification
+    from diglot.pipeline.identifier import Identifier, IdentifyOptions, identify
     from diglot.pipeline.options import Options
     from diglot.pipeline.transcriber import Transcriber, Transcription, transcribe
+    from diglot.speakers.options import SpeakerOptions
+    from diglot.text.options import TextOptions
 
 # Loaded on first use, so that the command's help and the text tools start quickly.
 _HOMES = {
     "AudioOptions": "audio",
+    "Identification": "language.identification",
+    "Identifier": "pipeline.identifier",
+    "IdentifyOptions": "pipeline.identifier",
     "Options": "pipeline.options",
+    "SpeakerOptions": "speakers.options",
+    "TextOptions": "text.options",
     "Transcriber": "pipeline.transcriber",
     "Transcription": "pipeline.transcriber",
     "align": "alignment",
+    "identify": "pipeline.identifier",
     "read_transcript": "formats",
     "transcribe": "pipeline.transcriber",
     "write_transcript": "formats",
@@ -39,16 +49,22 @@ __all__ = [
     "DataError",
     "DiglotError",
     "FormatError",
+    "Identification",
+    "Identifier",
+    "IdentifyOptions",
     "ModelError",
     "OptionError",
     "Options",
     "ProfileError",
     "Segment",
+    "SpeakerOptions",
+    "TextOptions",
     "Transcriber",
     "Transcript",
     "Transcription",
     "Word",
     "align",
+    "identify",
     "read_transcript",
     "transcribe",
     "write_transcript",

@@ -121,5 +121,9 @@ def sound_of(passage: Passage, *phrases: Phrase) -> Floats:
     samples = np.concatenate(
         [passage.samples[part.lane, part.first * HOP : part.last * HOP] for part in phrases]
     )
-    levelled: Floats = samples * np.float32(_SPEECH_RMS / (samples.std() + 1e-9))
-    return levelled
+    return levelled(samples)
+
+
+def levelled(samples: Floats) -> Floats:
+    scaled: Floats = samples * np.float32(_SPEECH_RMS / (samples.std() + 1e-9))
+    return scaled

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from diglot.cli import adapt_text, adapt_voices, align, convert, evaluate, lm, profiles, serve, transcribe
+from diglot.cli import (
+    adapt_languages,
+    adapt_text,
+    adapt_voices,
+    align,
+    convert,
+    evaluate,
+    identify,
+    lm,
+    profiles,
+    serve,
+    transcribe,
+)
 from diglot.cli.console import report_error
 from diglot.errors import DiglotError
 
@@ -18,9 +30,17 @@ app = typer.Typer(
 )
 
 
-for command in (transcribe.transcribe, align.align, convert.convert, evaluate.evaluate, serve.serve):
+for command in (
+    transcribe.transcribe,
+    identify.identify,
+    align.align,
+    convert.convert,
+    evaluate.evaluate,
+    serve.serve,
+):
     app.command()(command)
 adapt = typer.Typer(help="Learn from your data, into a profile.", no_args_is_help=True, rich_markup_mode=None)
+adapt.command("languages")(adapt_languages.adapt_languages)
 adapt.command("text")(adapt_text.adapt_text)
 adapt.command("voices")(adapt_voices.adapt_voices)
 app.add_typer(adapt, name="adapt")

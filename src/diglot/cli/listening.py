@@ -24,6 +24,29 @@ if TYPE_CHECKING:
     from diglot import AudioOptions, Options, Transcriber
     from diglot.audio import AudioSource
 
+Languages = Annotated[
+    str,
+    typer.Option(
+        "--languages",
+        "--language",
+        "-l",
+        metavar="LIST",
+        show_default=False,
+        help="The candidates, as gl,es or Galician,Spanish.  [default: find them]",
+    ),
+]
+Profile = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="What `diglot adapt` has learned from your data.")
+]
+DecodeAs = Annotated[
+    str,
+    typer.Option(
+        metavar="LIST",
+        show_default=False,
+        help="Which language writes an enrolled one, as fy=nl,rm=it.  [default: the closest]",
+    ),
+]
+
 
 @dataclass
 class Listening:
@@ -58,6 +81,13 @@ def announce_downloads() -> None:
     else:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
+def pairs(text: str) -> dict[str, str]:
+    found = [item.partition("=") for item in text.split(",") if item.strip()]
+    if not all(value.strip() for _, _, value in found):
+        raise OptionError(f"{text!r} is not a list of pairs such as fy=nl,rm=it")
+    return {name: value for name, _, value in found}
 
 
 def _seconds(text: str) -> float:
@@ -106,21 +136,13 @@ with_audio_options = shared_options("audio_options", _audio_options)
 @with_speaker_options
 @with_text_options
 def _listening(
-    languages: Annotated[
-        str,
-        typer.Option(
-            "--languages",
-            "--language",
-            "-l",
-            metavar="LIST",
-            show_default=False,
-            help="The candidates, as gl,es or Galician,Spanish.  [default: find them]",
-        ),
-    ] = "",
+    languages: Languages = "",
     model: ModelOption = None,
-    profile: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="What `diglot adapt` has learned from your data.")
-    ] = None,
+    profile: Profile = None,
+    online: Annotated[
+        bool, typer.Option("--online", help="Adapt the language models to each recording as it goes.")
+    ] = False,
+    decode_as: DecodeAs = "",
     beams: Annotated[
         int | None,
         typer.Option(
@@ -134,7 +156,19 @@ def _listening(
 ) -> Listening:
     from diglot import Options
 
-    return Listening(model, profile, Options(languages, audio_options, beams, text=text, speakers=speakers))
+    return Listening(
+        model,
+        profile,
+        Options(
+            languages,
+            audio_options,
+            beams,
+            text=text,
+            speakers=speakers,
+            online=online,
+            decode_as=pairs(decode_as),
+        ),
+    )
 
 
 with_listening = shared_options("listening", _listening)

@@ -1,7 +1,7 @@
 """A phrase with the language that was decided for it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from diglot.audio.phrases import Phrase
 
@@ -13,6 +13,7 @@ class Rival:
     language: str
     confidence: float
     decoded_as: str
+    enrolled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Labelled:
     decoded_as: str  # the model's language that writes it
     rival: Rival | None = None
     speaker: str | None = None
+    enrolled: bool = False  # Whisper lacks the language
 
     def weighed(self, lead: float) -> "Labelled":
         """After more evidence, as the natural-log ratio by which it favours this language over the rival."""
@@ -33,7 +35,5 @@ class Labelled:
         own = both * (1 + math.tanh(odds / 2)) / 2
         if odds >= 0:
             return replace(self, confidence=own, rival=replace(self.rival, confidence=both - own))
-        beaten = Rival(self.language, own, self.decoded_as)
-        return Labelled(
-            self.phrase, self.rival.language, both - own, self.rival.decoded_as, beaten, self.speaker
-        )
+        beaten = Rival(self.language, own, self.decoded_as, self.enrolled)
+        return replace(self, **asdict(replace(self.rival, confidence=both - own)), rival=beaten)

@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diglot.whisper.features import FRAME_S, FRAME_SAMPLES, WINDOW_FRAMES
-from diglot.whisper.model import Floats, Whisper
+from diglot.whisper.model import Floats, Memory, Whisper
 
 Scores = NDArray[np.float64]  # [phrases, languages], natural log
 Batch = tuple[int, list[int]]  # a window length in frames, and the numbers of some sounds
 
 _FRAME_STEP = 25
 _BATCH_FRAMES = 2400
-_TYPICAL_S = 2.5
+_TYPICAL_S, _TRUSTED_S = 2.5, (0.3, 12.0)
+OPEN_RARITY = 0.3  # among all languages the rare ones are mostly mistakes, so they get less help
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,41 +28,57 @@ class Calibration:
     rarity: float  # Whisper leans to its big languages. Its tokens are in order of training data.
 
     def evidence(self, scores: Sequence[Scores], seconds: Scores, rarity: float | None = None) -> Scores:
-        length = np.log(seconds / _TYPICAL_S)[:, None]
-        evidence: Scores = (self.rarity if rarity is None else rarity) * np.log(
-            np.arange(scores[0].shape[1]) + 2.0
-        )
+        length = log_length(seconds)[:, None]
+        evidence: Scores = (self.rarity if rarity is None else rarity) * rarities(scores[0].shape[1])
         for part, trust, slope in zip(scores, self.trust, self.trust_per_log_length, strict=True):
             evidence = evidence + (trust + slope * length) * part
         return evidence
 
 
-def language_scores(
-    model: Whisper, sounds: Sequence[Floats], languages: Sequence[str], silence_s: float
-) -> Scores:
-    """The model's log-probability of each language's token, for each sound on a window of its own."""
-    tokens = [model.vocabulary.languages[language] for language in languages]
-    scores = np.zeros((len(sounds), len(languages)))
+def log_length(seconds: Scores) -> Scores:
+    return np.log(np.clip(seconds, *_TRUSTED_S) / _TYPICAL_S)
+
+
+def rarities(languages: int) -> Scores:
+    return np.log(np.arange(languages) + 2.0)
+
+
+def log_chances(evidence: Scores) -> Scores:
+    """Each row shifted so that its probabilities sum to one."""
+    shifted = evidence - evidence.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+
+
+def token_scores(model: Whisper, memory: Memory) -> Floats:
+    """[windows, languages]: the model's log-probability of each language's token."""
+    start = np.full((len(next(iter(memory.values()))), 1), model.vocabulary.start)
+    log_probs, _ = model.decoding(memory).read(start)
+    return log_probs[:, 0, list(model.vocabulary.languages.values())]
+
+
+def language_scores(model: Whisper, sounds: Sequence[Floats], silence_s: float) -> Scores:
+    """`token_scores` of each sound, on a window of its own."""
+    scores = np.zeros((len(sounds), len(model.vocabulary.languages)))
 
     def score(batch: Batch) -> None:
         frames, indices = batch
-        decoding = model.decoding(model.encode([sounds[index] for index in indices], frames))
-        log_probs, _ = decoding.read(np.full((len(indices), 1), model.vocabulary.start))
-        scores[indices] = log_probs[:, 0, tokens]
+        scores[indices] = token_scores(model, model.encode([sounds[index] for index in indices], frames))
 
     model.map(score, batches_by_length(sounds, silence_s, _FRAME_STEP))
     return scores
 
 
-def batches_by_length(sounds: Sequence[Floats], silence_s: float, step: int) -> list[Batch]:
+def batches_by_length(
+    sounds: Sequence[Floats], silence_s: float, step: int, most_frames: int = _BATCH_FRAMES
+) -> list[Batch]:
     """The sounds by the window that they need, rounded up to `step` frames. The largest batch comes first."""
     by_length = defaultdict(list)
     for index, sound in enumerate(sounds):
         frames = len(sound) // FRAME_SAMPLES + round(silence_s / FRAME_S)
         by_length[min(WINDOW_FRAMES, -(-frames // step) * step)].append(index)
     batches = [
-        (frames, indices[first : first + _BATCH_FRAMES // frames])
+        (frames, indices[first : first + max(1, most_frames // frames)])
         for frames, indices in by_length.items()
-        for first in range(0, len(indices), _BATCH_FRAMES // frames)
+        for first in range(0, len(indices), max(1, most_frames // frames))
     ]
     return sorted(batches, key=lambda batch: -batch[0] * len(batch[1]))

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from diglot.defaults import DEFAULT_MODEL
+from diglot.language import features, storage
+from diglot.language.listeners import Listeners
 from diglot.profile import Profile, Update, open_profile, updating
 from diglot.profile.manifest import MANIFEST
 from diglot.whisper.checkpoint import find_checkpoint, hub_id
@@ -63,6 +65,10 @@ class Models:
             if key not in self._loaded:
                 self._loaded[key] = Whisper(name, self.precision, self._threads)
             return self._loaded[key]
+
+    def listeners(self) -> Listeners:
+        """The language models. This reads the profile, so keep the result."""
+        return Listeners(self.name, self.load, self.part(storage.PART, features.VERSION))
 
     def part(self, name: str, version: int) -> Path | None:
         """See `Profile.part`."""

@@ -1,5 +1,6 @@
 """The way in: load a model once, then transcribe recordings with it."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +9,8 @@ from typing import Self
 
 from diglot.audio import AudioSource, open_audio
 from diglot.audio.speech import Passage, passages
+from diglot.errors import OptionError
 from diglot.language.labelling import Labeller
-from diglot.language.listeners import Listeners
 from diglot.pipeline.engine import Engine, read_now
 from diglot.pipeline.models import Models, Name
 from diglot.pipeline.options import Options, candidates, whisper_language
@@ -41,12 +42,13 @@ class Transcriber:
     ) -> None:
         self.models = model if isinstance(model, Models) else Models(model, profile, precision, threads)
         self.name, self.precision, self.whisper = self.models.name, self.models.precision, self.models.whisper
-        self._listeners = Listeners(self.name, self.models.load)
+        self._listeners = self.models.listeners()
         self._stages = Stages(self.models)
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return tuple(self.whisper.vocabulary.languages)
+        """Those that the model knows, then those that the profile enrolled."""
+        return tuple(dict.fromkeys((*self.whisper.vocabulary.languages, *self._listeners.learned.classes)))
 
     def transcribe(
         self,
@@ -64,8 +66,21 @@ class Transcriber:
 
     def labeller(self, options: Options) -> Labeller:
         """For one recording."""
-        tags = candidates(options.languages, self.languages)
-        return Labeller(self._listeners.among(tags), tags)
+        tags = candidates(
+            options.languages, tuple(self.whisper.vocabulary.languages), self._listeners.learned.classes
+        )
+        if strangers := options.decode_as.keys() - self._listeners.learned.decoded_as.keys():
+            raise OptionError(
+                f"{min(strangers)} is not enrolled; only enrolled languages are decoded as others"
+            )
+        decoded_as = {tag: self.decoded_as(tag, options) for tag in self._listeners.learned.decoded_as}
+        return Labeller(self._listeners.among(list(tags), options.online), tags, decoded_as)
+
+    def decoded_as(self, tag: str, options: Options = _DEFAULTS) -> str:
+        """Which of the model's languages writes `tag`."""
+        known = tuple(self.whisper.vocabulary.languages)
+        usual = tag if tag in known else self._listeners.learned.decoded_as.get(tag, tag)
+        return whisper_language(options.decode_as.get(tag, usual), known)
 
     def passes(self, labeller: Labeller, options: Options, engine: Engine, live: bool = False) -> Passes:
         """For one recording."""
@@ -89,7 +104,7 @@ class Transcription:
         self._passes = transcriber.passes(labeller, options, engine)
         self._models = [*labeller.models, transcriber.whisper]
         self._turns = [
-            (turn, turn.language and whisper_language(turn.language, transcriber.languages))
+            (turn, turn.language and transcriber.decoded_as(turn.language, options))
             for turn in sorted(
                 options.turns.segments if options.turns else (), key=lambda turn: (turn.start, -turn.end)
             )
@@ -127,6 +142,8 @@ class Transcription:
         profile = self._transcriber.models.profile
         settings = {
             "languages": list(options.languages),
+            "online": options.online,
+            "decode_as": dict(options.decode_as),
             "beams": options.beams,
             "precision": self._transcriber.precision,
             "given_turns": options.turns is not None,
@@ -177,7 +194,8 @@ class Transcription:
         self._expect(passage.end - passage.start)
         context = (passage, self._options.audio.channel_names)
         plan = OwnCuts(*context) if self._options.turns is None else GivenCuts(*context, self._turns)
-        segments = self._passes.transcribe(passage, plan, report)
+        whole = passage.end - passage.start >= (self._recording.duration or math.inf) - 1
+        segments = self._passes.transcribe(passage, plan, report, whole)
         report(1)
         return segments
 

@@ -77,7 +77,9 @@ def updating(folder: str | os.PathLike[str], model: str, weights: str, change: s
         update = Update(folder, current)
         try:
             yield update
-            if parts := update._parts():
+            if not (parts := update._parts()) and not current:
+                write_manifest(folder, manifest)  # so that a script can go on to use it
+            elif parts:
                 state = State(
                     manifest.state.parts | parts, change, datetime.now(UTC).isoformat("T", "seconds")
                 )

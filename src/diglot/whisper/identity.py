@@ -17,9 +17,13 @@ def weights_identity(checkpoint: Checkpoint) -> str:
     """A hash that profiles store, so it must never change. The weights are read once per machine."""
     path = cache_folder() / f"{checkpoint.fingerprint()}.identity"
     if not path.exists():
-        weights, found = Weights(checkpoint.weight_files), hashlib.sha256()
-        for name in sorted(set(weights) - {_TIED}):
-            values = weights[name].ravel()
-            found.update(name.encode() + values[:: len(values) // _SAMPLES | 1].astype(np.float16).tobytes())
-        write_atomically(path, found.hexdigest().encode())
+        write_atomically(path, identity_of(Weights(checkpoint.weight_files)).encode())
     return path.read_text()
+
+
+def identity_of(weights: Weights) -> str:
+    found = hashlib.sha256()
+    for name in sorted(set(weights) - {_TIED}):
+        values = weights[name].ravel()
+        found.update(name.encode() + values[:: len(values) // _SAMPLES | 1].astype(np.float16).tobytes())
+    return found.hexdigest()

@@ -1,0 +1,80 @@
+"""Pass 2: learning from a stream of unlabelled sounds, at a cost for each that does not grow."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diglot.language.channel import Channel
+from diglot.language.features import Heard
+from diglot.language.knowledge import Example, Knowledge
+from diglot.language.scores import Scores
+from diglot.language.verdicts import Judge, Verdict, pooled
+
+_FIRST_ROUND, _LONGEST_ROUND = 8, 64  # recordings between two updates
+_KEPT = 200  # of each language's latest sounds, for saving
+_HALF_MATURE = 100  # accepted sounds, in a stream with no source models
+_WEIGHT = 1.0
+
+
+class Learner:
+    """Judges recordings one after another, each given as its pieces. Threads must not share it."""
+
+    def __init__(self, source: Knowledge, candidates: Sequence[str] = ()) -> None:
+        self._from_nothing = not source.modelled.any()
+        self.knowledge = replace(source, maturity=0.0) if self._from_nothing else source
+        self._candidates, self._channel = candidates, Channel(source)
+        self.judge = Judge(self.knowledge, candidates)
+        self._round: list[tuple[Sequence[Heard], Scores, Verdict]] = []
+        self._round_length, self._accepted = _FIRST_ROUND, 0
+        self._kept: dict[str, deque[Example]] = defaultdict(lambda: deque(maxlen=_KEPT))
+
+    def evidence(self, heard: Sequence[Heard]) -> Scores:
+        """By the models as they are now."""
+        return self.knowledge.evidence(self._channel.undone(heard))
+
+    def learn(self, recordings: Sequence[Sequence[Heard]]) -> list[Scores]:
+        """Each recording's evidence, as it stood on arrival. How a stream is divided changes nothing."""
+        found: list[Scores] = []
+        while part := recordings[len(found) : len(found) + self._round_length - len(self._round)]:
+            evidence = self.recordings_evidence(part)
+            self._round += zip(part, evidence, self.judge.verdicts(evidence), strict=True)
+            found += list(evidence)
+            if len(self._round) == self._round_length:
+                self.update()
+        return found
+
+    def recordings_evidence(self, recordings: Sequence[Sequence[Heard]]) -> Scores:
+        evidence = self.evidence([piece for pieces in recordings for piece in pieces])
+        ends = np.cumsum([len(pieces) for pieces in recordings])[:-1]
+        return np.stack([pooled(rows) for rows in np.split(evidence, ends)])
+
+    def update(self) -> None:
+        """Merge in the recordings since the last update."""
+        if not self._round:
+            return
+        chances = self.judge.chances(np.stack([evidence for _, evidence, _ in self._round]))
+        self._channel.observe([pieces[0] for pieces, _, _ in self._round], chances)
+        accepted = [
+            Example(piece, verdict.language, weight=_WEIGHT)
+            for pieces, _, verdict in self._round
+            if verdict.accepted and verdict.language in self.knowledge.classes
+            for piece in pieces
+        ]
+        for example in accepted:
+            self._kept[example.language].append(example)
+        self._accepted += len(accepted)
+        undone = self._channel.undone([example.heard for example in accepted])
+        merged = self.knowledge.merged(
+            [replace(one, heard=heard) for one, heard in zip(accepted, undone, strict=True)]
+        )
+        maturity = self._accepted / (self._accepted + _HALF_MATURE) if self._from_nothing else merged.maturity
+        self.knowledge = replace(merged, maturity=maturity)
+        self.judge = Judge(self.knowledge, self._candidates)
+        self._round, self._round_length = [], min(2 * self._round_length, _LONGEST_ROUND)
+
+    @property
+    def examples(self) -> list[Example]:
+        """The latest accepted sounds of each language, as they were heard."""
+        return [example for kept in self._kept.values() for example in kept]
