@@ -5,6 +5,7 @@ A plan says which phrases of a passage to read in which language, and makes segm
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -27,8 +28,16 @@ class OwnCuts:
     def __init__(self, passage: Passage, channel_names: Sequence[str]) -> None:
         self._passage, self._channel_names = passage, channel_names
 
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self._passage)
+
     def label(self, labeller: Labeller) -> list[Labelled]:
-        return labeller.label(self._passage, Cutter(self._passage), speech_runs(self._passage))
+        return labeller.label(self._passage, self.cutter, speech_runs(self._passage))
+
+    def speaker_of(self, phrase: Phrase) -> str | None:
+        """As far as the user has said."""
+        return self._channel_names[phrase.lane] if self._channel_names else None
 
     def segments(self, spoken: Sequence[Spoken]) -> Iterator[Segment]:
         for lane, party in groupby(spoken, lambda item: item.label.phrase.lane):
@@ -70,7 +79,7 @@ class GivenCuts(OwnCuts):
             ] = index
 
     def label(self, labeller: Labeller) -> list[Labelled]:
-        cutter, known, unknown = Cutter(self._passage), [], []
+        cutter, known, unknown = self.cutter, [], []
         for run in speech_runs(self._passage):
             owners = self._owners[run.lane, run.first : run.last]
             edges = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(owners)]
@@ -87,6 +96,10 @@ class GivenCuts(OwnCuts):
                     unknown.append(part)
         labels = known + labeller.label(self._passage, cutter, unknown)
         return sorted(labels, key=lambda label: (label.phrase.lane, label.phrase.first))
+
+    def speaker_of(self, phrase: Phrase) -> str | None:
+        turn, _ = self._turns[self._owners[phrase.lane, phrase.first]]
+        return turn.speaker or super().speaker_of(phrase)
 
     def segments(self, spoken: Sequence[Spoken]) -> Iterator[Segment]:
         by_turn: list[list[Spoken]] = [[] for _ in self._turns]

@@ -4,12 +4,14 @@ Activations are [rows, width], where the rows are all frames or tokens of all wi
 mixes the rows of two windows, so a window's result does not depend on its batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto
 
+from diglot.whisper.adapters import MEMORY
 from diglot.whisper.arithmetic import Arithmetic, Float32, Int8, Projector
 from diglot.whisper.builder import Builder, Value
 from diglot.whisper.checkpoint import Checkpoint
@@ -19,12 +21,24 @@ from diglot.whisper.weights import Floats, Weights
 Projection = tuple[Floats, Floats | None]  # weight [outputs, inputs] and bias
 
 
-def build_graphs(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
-    """Write encoder.onnx and decoder.onnx, with their weights, into `folder`."""
+@dataclass(frozen=True, slots=True)
+class _Normalised:
+    plain: Value
+    project: Projector
+
+
+def build_graphs(
+    checkpoint: Checkpoint, precision: str, folder: Path, adapters: Collection[str] = ()
+) -> None:
+    """Write encoder.onnx and decoder.onnx, with their weights, into `folder`.
+
+    The tensors that `adapters` names become inputs, so that one graph serves any number of sets.
+    """
     weights = Weights(checkpoint.weight_files)
     for kind, name in ((_Encoder, "encoder.onnx"), (_Decoder, "decoder.onnx")):
         graph = Builder(folder / name)
-        kind(graph, Int8(graph) if precision == "int8" else Float32(graph), checkpoint, weights).build()
+        arithmetic = Int8(graph) if precision == "int8" else Float32(graph)
+        kind(graph, arithmetic, checkpoint, weights, adapters).build()
         graph.save()
 
 
@@ -32,8 +46,14 @@ class _Stack:
     """What the encoder and the decoder share."""
 
     def __init__(
-        self, graph: Builder, arithmetic: Arithmetic, checkpoint: Checkpoint, weights: Weights
+        self,
+        graph: Builder,
+        arithmetic: Arithmetic,
+        checkpoint: Checkpoint,
+        weights: Weights,
+        adapters: Collection[str],
     ) -> None:
+        self.adapters = adapters
         self.graph, self.op, self.arithmetic, self.weights = graph, graph.op, arithmetic, weights
         self.checkpoint, self.dimensions = checkpoint, checkpoint.dimensions
         self.width, self.heads = self.dimensions.width, self.dimensions.heads
@@ -48,34 +68,49 @@ class _Stack:
 
     def linear(self, x: Value, name: str) -> Value:
         weight, bias = self.projection(name)
-        return self.arithmetic.projector(x, weight.shape[1])(weight, bias)
+        return self.adapted(self.arithmetic.projector(x, weight.shape[1])(weight, bias), x, name)
 
-    def normalised(self, x: Value) -> Projector:
-        """Layer normalisation without its gain and shift, which `after_norm` moves into the weights."""
-        plain = self.op("LayerNormalization", x, np.ones(self.width, np.float32))
-        return self.arithmetic.projector(plain, self.width, normalised=True)
+    def adapted(self, y: Value, x: Value, name: str, factor: float = 1.0) -> Value:
+        """`y`, which was made of `x`, with what adapters it has. See `whisper.adapters`."""
 
-    def after_norm(self, normalised: Projector, norm: str, projection: Projection) -> Value:
+        def given(kind: str) -> Value:
+            return self.graph.input(f"{name}.{kind}", np.float32, None)
+
+        if f"{name}.up" in self.adapters:
+            y = self.op("Gemm", self.op("MatMul", x, given("down")), given("up"), y, alpha=factor)
+        if f"{name}.gain" in self.adapters:
+            y = self.op("Add", self.op("Mul", y, self.op("Add", given("gain"), 1.0)), given("shift"))
+        return y
+
+    def plain(self, x: Value) -> Value:
+        """Layer normalisation without its gain and shift, which `with_norm` moves into the weights."""
+        return self.op("LayerNormalization", x, np.ones(self.width, np.float32))
+
+    def normalised(self, x: Value) -> _Normalised:
+        plain = self.plain(x)
+        return _Normalised(plain, self.arithmetic.projector(plain, self.width, normalised=True))
+
+    def with_norm(self, norm: str, projection: Projection) -> Projection:
         weight, bias = projection
         shift = weight @ self.weights[f"{norm}.bias"]
-        return normalised(weight * self.weights[f"{norm}.weight"], shift if bias is None else shift + bias)
+        return weight * self.weights[f"{norm}.weight"], shift if bias is None else shift + bias
+
+    def after_norm(self, normalised: _Normalised, norm: str, name: str, factor: float = 1.0) -> Value:
+        projected = normalised.project(*self.with_norm(norm, self.projection(name, factor)))
+        return self.adapted(projected, normalised.plain, name, factor)
 
     def queries_keys_values(self, x: Value, layer: str) -> list[Value]:
         normalised = self.normalised(x)
         factors = {"q": self.head_size**-0.5, "k": 1.0, "v": 1.0}
         return [
             self.after_norm(
-                normalised,
-                f"{layer}.self_attn_layer_norm",
-                self.projection(f"{layer}.self_attn.{name}_proj", factor),
+                normalised, f"{layer}.self_attn_layer_norm", f"{layer}.self_attn.{name}_proj", factor
             )
             for name, factor in factors.items()
         ]
 
     def feed_forward(self, x: Value, layer: str) -> Value:
-        hidden = self.after_norm(
-            self.normalised(x), f"{layer}.final_layer_norm", self.projection(f"{layer}.fc1")
-        )
+        hidden = self.after_norm(self.normalised(x), f"{layer}.final_layer_norm", f"{layer}.fc1")
         return self.op("Add", x, self.linear(self.op("Gelu", hidden), f"{layer}.fc2"))
 
     def shape(self, batched: Value, rest: Sequence[int]) -> Value:
@@ -108,6 +143,9 @@ class _Encoder(_Stack):
             self.graph.output(f"layer.{index + 1}", op("Slice", x, [0], layer_rows))
         merged = op("Concat", [-1], self.graph.input("merge", np.int64, [1]), [self.width], axis=0)
         x = op("ReduceMean", op("Reshape", x, merged), [1], keepdims=0)
+        if self.adapters:
+            x = self.plain(x)
+            x = self.adapted(x, x, MEMORY)
         self._remember(self.normalised(x), self.shape(power, [-1, self.heads, self.head_size]))
 
     def _embed(self, power: Value) -> Value:
@@ -131,12 +169,10 @@ class _Encoder(_Stack):
         positions = op("Slice", weights["encoder.embed_positions.weight"], [0], op("Shape", x, start=2))
         return op("Reshape", op("Add", op("Transpose", x, perm=[0, 2, 1]), positions), [-1, self.width])
 
-    def _remember(self, normalised: Projector, by_head: Value) -> None:
+    def _remember(self, normalised: _Normalised, by_head: Value) -> None:
         for index in range(self.dimensions.decoder_layers):
             keys, values = (
-                self.split_heads(
-                    self.after_norm(normalised, "encoder.layer_norm", self.projection(name)), by_head
-                )
+                self.split_heads(self.after_norm(normalised, "encoder.layer_norm", name), by_head)
                 for name in (f"decoder.layers.{index}.encoder_attn.{kind}_proj" for kind in "kv")
             )
             for name, value in self.arithmetic.remember(keys, values).items():
@@ -179,9 +215,8 @@ class _Decoder(_Stack):
         )
         tied = "proj_out.weight" not in self.weights
         head = embeddings if tied else self.weights["proj_out.weight"]
-        logits = self.after_norm(
-            self.normalised(op("Reshape", wanted, [-1, self.width])), "decoder.layer_norm", (head, None)
-        )
+        normalised = self.normalised(op("Reshape", wanted, [-1, self.width]))
+        logits = normalised.project(*self.with_norm("decoder.layer_norm", (head, None)))
         graph.output(
             "log_probs", op("Reshape", op("LogSoftmax", logits), self.shape(tokens, [-1, len(head)]))
         )
@@ -214,8 +249,8 @@ class _Decoder(_Stack):
             name: self.graph.input(f"memory.{index}.{name}", dtype, None)
             for name, dtype in self.arithmetic.memory.items()
         }
-        projection = self.projection(f"{layer}.encoder_attn.q_proj", self.head_size**-0.5)
-        queries = self.after_norm(self.normalised(x), f"{layer}.encoder_attn_layer_norm", projection)
+        norm, projection = f"{layer}.encoder_attn_layer_norm", f"{layer}.encoder_attn.q_proj"
+        queries = self.after_norm(self.normalised(x), norm, projection, self.head_size**-0.5)
         attended, weights = self.arithmetic.recall(self.split_heads(queries, self._by_head), memory)
         return self.op(
             "Add", x, self.linear(self._join_heads(attended), f"{layer}.encoder_attn.out_proj")

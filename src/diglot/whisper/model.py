@@ -1,18 +1,20 @@
 """Running the graphs: encode windows of sound, then step the decoder over them."""
 
+import copy
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, Self, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diglot.errors import OptionError
+from diglot.errors import OptionError, ProfileError
 from diglot.runtime import Session, allowed_cores, open_session
+from diglot.whisper.adapters import shapes
 from diglot.whisper.cache import cached_graphs
 from diglot.whisper.checkpoint import Dimensions, find_checkpoint
 from diglot.whisper.features import WINDOW_FRAMES, power_spectrum
@@ -27,6 +29,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKERS = 2  # each holds a batch, so more would cost memory
+_MERGED_WIDTH = 768
 _CACHE_STEP = 16  # the decoder's cache grows by this many tokens
 
 
@@ -41,6 +44,27 @@ class _Sessions:
         self.memory_names = [
             output.name for output in self.encoder.get_outputs() if output.name.startswith("memory.")
         ]
+
+
+class _Cores:
+    """What a model shares with its adapted views: how the cores are divided, and the loaded graphs."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads, self.workers = threads, 1
+        self._opened: dict[Path, _Sessions] = {}
+        self._lock = threading.Lock()
+
+    def divide(self) -> None:
+        with self._lock:
+            if self.workers < min(_WORKERS, self.threads):
+                self.workers, self._opened = _WORKERS, {}
+
+    def sessions(self, graphs: Path) -> _Sessions:
+        with self._lock:
+            if graphs not in self._opened:
+                # Each worker lends its own thread to the session's.
+                self._opened[graphs] = _Sessions(graphs, self.threads - self.workers + 1)
+            return self._opened[graphs]
 
 
 class Whisper:
@@ -60,16 +84,32 @@ class Whisper:
         self.checkpoint = find_checkpoint(model)
         self.dimensions = self.checkpoint.dimensions
         self.vocabulary = Vocabulary(self.checkpoint.folder)
-        self.workers = 1
-        self._graphs = cached_graphs(self.checkpoint, precision)
-        self._threads = threads or allowed_cores()
-        self._opened: _Sessions | None = None
-        self._lock = threading.Lock()
+        self.adapters: Mapping[str, Floats] = {}
+        self._precision, self._graphs = precision, cached_graphs(self.checkpoint, precision)
+        self._cores = _Cores(threads or allowed_cores())
+
+    @property
+    def workers(self) -> int:
+        return self._cores.workers
+
+    @property
+    def merge(self) -> int:
+        """Frames to a row of the memory. Two halve what the decoder reads; one size is known to take it."""
+        return 2 if self.dimensions.width == _MERGED_WIDTH else 1
+
+    def adapted(self, adapters: Mapping[str, Floats]) -> Self:
+        """The checkpoint with a set of `whisper.adapters`. All such views of it share one pair of graphs."""
+        expected, view = shapes(self.dimensions), copy.copy(self)
+        if wrong := [name for name, tensor in adapters.items() if tensor.shape != expected.get(name)]:
+            raise ProfileError(f"the adapter {wrong[0]} does not fit {self.checkpoint.folder}")
+        view.adapters = {name: np.zeros(shape, np.float32) for name, shape in expected.items()} | dict(
+            adapters
+        )
+        view._graphs = cached_graphs(self.checkpoint, self._precision, expected)
+        return view
 
     def expect_much(self) -> None:
-        with self._lock:
-            if self.workers < min(_WORKERS, self._threads):
-                self.workers, self._opened = _WORKERS, None
+        self._cores.divide()
 
     def map(self, work: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
         """Do `work`, which uses this model, for each batch."""
@@ -83,11 +123,7 @@ class Whisper:
 
     def load(self) -> _Sessions:
         """Load the graphs now, not at their first use."""
-        with self._lock:
-            if self._opened is None:
-                # Each worker lends its own thread to the session's.
-                self._opened = _Sessions(self._graphs, self._threads - self.workers + 1)
-            return self._opened
+        return self._cores.sessions(self._graphs)
 
     def encode(
         self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES, merge: int = 1, done: Tick = no_tick
@@ -101,13 +137,9 @@ class Whisper:
         step = max(1, WINDOW_FRAMES // 2 // frames)  # more rows at once would fall out of the CPU's caches
         for first in range(0, len(windows), step):
             power = np.stack([power_spectrum(window, frames) for window in windows[first : first + step]])
-            for name, part in zip(
-                sessions.memory_names,
-                sessions.encoder.run(
-                    sessions.memory_names, {"power": power, "merge": [merge], "layer_rows": [0]}
-                ),
-                strict=True,
-            ):
+            feeds = {"power": power, "merge": [merge], "layer_rows": [0], **self._feeds(sessions.encoder)}
+            parts = sessions.encoder.run(sessions.memory_names, feeds)
+            for name, part in zip(sessions.memory_names, parts, strict=True):
                 if not first:
                     memory[name] = np.empty((len(windows), *part.shape[1:]), part.dtype)
                 memory[name][first : first + step] = part
@@ -124,6 +156,7 @@ class Whisper:
             "power": np.stack([power_spectrum(window, frames) for window in windows]),
             "merge": [1],
             "layer_rows": [len(windows) * frames if layers else 0],
+            **self._feeds(sessions.encoder),
         }
         outputs = sessions.encoder.run([*sessions.memory_names, *(f"layer.{n}" for n in layers)], feeds)
         inner = outputs[len(sessions.memory_names) :]
@@ -132,7 +165,12 @@ class Whisper:
 
     def decoding(self, memory: Memory) -> "Decoding":
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
-        return Decoding(self.load().decoder, self.dimensions, memory)
+        decoder = self.load().decoder
+        return Decoding(decoder, self.dimensions, memory, self._feeds(decoder))
+
+    def _feeds(self, session: Session) -> dict[str, Floats]:
+        names = (given.name for given in session.get_inputs()) if self.adapters else ()
+        return {name: self.adapters[name] for name in names if name in self.adapters}
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,8 +187,10 @@ class Step:
 class Decoding:
     """The decoder's state for a batch of windows, which all advance by the same number of tokens."""
 
-    def __init__(self, session: Session, dimensions: Dimensions, memory: Memory) -> None:
-        self._session = session
+    def __init__(
+        self, session: Session, dimensions: Dimensions, memory: Memory, adapters: Mapping[str, Floats]
+    ) -> None:
+        self._session, self._adapters = session, adapters
         self._memory = dict(memory)
         windows, heads, size = (
             len(next(iter(memory.values()))),
@@ -194,7 +234,7 @@ class Decoding:
             "mask": mask,
             "wanted": np.asarray(wanted, np.int64),
         }
-        feeds |= self._memory
+        feeds |= {**self._memory, **self._adapters}
         for layer in self._layers:
             feeds[f"past.{layer}.keys"], feeds[f"past.{layer}.values"] = (
                 self._keys[layer],
