@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -55,10 +56,9 @@ class HeldBack:
     def of(cls, blank: Knowledge, examples: Sequence[Example], folds: Labels, taught: Flags) -> "HeldBack":
         """Only the `taught` examples are learned from."""
         knowledge = [
-            blank.merged([examples[index] for index in np.flatnonzero(taught & (folds != fold))])
-            for fold in range(FOLDS)
+            blank.merged(list(compress(examples, taught & (folds != fold)))) for fold in range(FOLDS)
         ]
-        held = [examples[index] for index in np.flatnonzero(folds != _NEVER)]
+        held = list(compress(examples, folds != _NEVER))
         result = cls(
             held,
             folds[folds != _NEVER],
@@ -110,13 +110,13 @@ class HeldBack:
     def _fit_inside(self, fusion: Fusion, used: Flags) -> tuple[float, ...]:
         """Each example also plays a stranger, with its own class struck out."""
         fused, labels = fusion.log_likelihoods(self.features, self._seconds), self.labels
-        rows = np.zeros((2, len(labels), len(fusion.inside)))
+        both = np.zeros((2, len(labels), len(fusion.inside)))
         for own, indices in self._by_fold():
             heard = [self.examples[index].heard for index in indices]
             others = np.arange(len(own.classes)) != labels[indices, None]
             for side, allowed in enumerate((others, np.ones_like(others))):
-                rows[side, indices] = own.inside_features(heard, fused[indices], allowed)
-        rows = rows[:, used].reshape(-1, len(fusion.inside))
+                both[side, indices] = own.inside_features(heard, fused[indices], allowed)
+        rows = both[:, used].reshape(-1, len(fusion.inside))
         # The prior on the distances holds around their usual size among one's own.
         typical = self._typical_distances(rows[used.sum() :])
         prior = np.array(_INSIDE_PRIOR)

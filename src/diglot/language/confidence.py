@@ -44,7 +44,9 @@ class Vote:
 
     def log_odds(self, values: Scores) -> Scores:
         miss, alarm = self.miss_rate, self.false_alarm_rate
-        return np.where(values >= self.threshold, np.log((1 - miss) / alarm), np.log(miss / (1 - alarm)))
+        return np.asarray(
+            np.where(values >= self.threshold, np.log((1 - miss) / alarm), np.log(miss / (1 - alarm)))
+        )
 
 
 @dataclass(frozen=True, slots=True)

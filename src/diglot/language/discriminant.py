@@ -73,7 +73,7 @@ class Discriminant:
         """[sounds, classes]: the log of the squared Mahalanobis distance."""
         points, means = self._whitened(self.view.of(heard)), self._whitened(self.means)
         squares = (points**2).sum(axis=0)[:, None] - 2 * points.T @ means + (means**2).sum(axis=0)
-        return np.log(np.maximum(squares, 1e-6), dtype=np.float64)
+        return np.asarray(np.log(np.maximum(squares, 1e-6), dtype=np.float64))
 
     def _whitened(self, points: Floats) -> Floats:
         columns: Floats = solve_triangular(

@@ -178,8 +178,7 @@ class Knowledge:
     @cached_property
     def _strangers(self) -> Flags:
         """By class: Whisper lacks even its language."""
-        strangers: Flags = ~self._stands_for[:, : len(self.known)].any(axis=1)
-        return strangers
+        return np.asarray(~self._stands_for[:, : len(self.known)].any(axis=1))
 
 
 def _floored(evidence: Scores) -> Scores:

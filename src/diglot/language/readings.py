@@ -9,6 +9,7 @@ import numpy as np
 
 from diglot.audio import SAMPLE_RATE
 from diglot.language.scores import Batch, Scores, batches_by_length
+from diglot.language.spelling import looks_like
 from diglot.whisper.model import Floats, Whisper
 from diglot.whisper.search import Hypothesis, Request, search
 
@@ -19,7 +20,6 @@ _SILENCE_S = 3.0  # with less, the decoder loops on a short window
 _FRAME_STEP = 50
 _TOKENS_PER_S = 20
 _GUESSED_TO_FLUENT = (-1.1, -0.4)  # mean log-probabilities
-_TEXT_CODES = {"fil": "tl"}
 
 
 def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[tuple[str, str]]) -> Scores:
@@ -42,7 +42,7 @@ def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[
     for index, (first, second) in readings.items():
         if first.tokens and second.tokens:
             texts = (model.vocabulary.decode(one.tokens) for one in (first, second))
-            spelling = sum(_looks_like(text, *rivals[index]) for text in texts)
+            spelling = sum(looks_like(text, *rivals[index]) for text in texts)
             # Longer phrases say more, and two readings that are both guesses say nothing.
             length = min(len(sounds[index]) / SAMPLE_RATE / 2.5, 2)
             best = max(first.log_probs.mean(), second.log_probs.mean())
@@ -54,12 +54,3 @@ def reading_features(model: Whisper, sounds: Sequence[Floats], rivals: Sequence[
 def _fluency(reading: Hypothesis) -> float:
     """On a log scale: between two poor readings, a difference means less than between two good ones."""
     return -float(np.log(0.1 - reading.log_probs.mean()))
-
-
-def _looks_like(text: str, first: str, second: str) -> float:
-    """From 1, for text that is plainly in the first language, to -1."""
-    import py3langid  # loads a model, which a recording with no doubts does without
-
-    scores = dict(py3langid.rank(text.lower()))
-    one, other = (scores.get(_TEXT_CODES.get(language, language)) for language in (first, second))
-    return 0.0 if one is None or other is None else float(np.tanh((one - other) / 20))

@@ -39,7 +39,7 @@ class OwnScores:
 
     def score(self, heard: Sequence[Heard]) -> Scores:
         shares = self.taken_for / self.taken_for.sum(axis=1, keepdims=True)
-        return np.maximum(np.log(self._chances(heard) @ shares.T + 1e-300), _FLOOR)
+        return np.asarray(np.maximum(np.log(self._chances(heard) @ shares.T + 1e-300), _FLOOR))
 
     def merged(self, heard: Sequence[Heard], labels: Labels, weight: float) -> Self:
         added = membership(labels, len(self.enrolled)) @ self._chances(heard)

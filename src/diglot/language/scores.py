@@ -36,7 +36,7 @@ class Calibration:
 
 
 def log_length(seconds: Scores) -> Scores:
-    return np.log(np.clip(seconds, *_TRUSTED_S) / _TYPICAL_S)
+    return np.asarray(np.log(np.clip(seconds, *_TRUSTED_S) / _TYPICAL_S))
 
 
 def rarities(languages: int) -> Scores:

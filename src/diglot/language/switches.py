@@ -10,7 +10,7 @@ from diglot.audio.phrases import SHORTEST_HOPS, Cutter, Phrase
 from diglot.language.hearing import Hearing
 from diglot.language.scores import Scores
 
-_WEAK_BREAK = 0.35
+WEAK_BREAK = 0.35
 _CLEAR_GAIN = 3.0  # natural log: how much better two languages must explain a phrase than one
 _REACH_HOPS = 56  # how far a switch may move
 _SIDE_HOPS = 48
@@ -23,7 +23,7 @@ def weak_switches(phrases: Sequence[Phrase], labels: Sequence[int]) -> list[int]
     return [
         index
         for index in range(1, len(phrases))
-        if labels[index] != labels[index - 1] and phrases[index].after_break < _WEAK_BREAK
+        if labels[index] != labels[index - 1] and phrases[index].after_break < WEAK_BREAK
     ]
 
 

@@ -62,7 +62,7 @@ class Codebook:
 
 
 def without_repeats(symbols: NDArray[np.integer]) -> Symbols:
-    return symbols[np.diff(symbols, prepend=-1) != 0].astype(np.int32)
+    return np.asarray(symbols[np.diff(symbols, prepend=-1) != 0].astype(np.int32))
 
 
 def _unit(rows: Floats) -> Floats:

@@ -54,7 +54,7 @@ class Judge:
 
     def inside(self, evidence: Scores) -> Flags:
         """Whether a candidate beats all other languages."""
-        return self._is_candidate[self._gated(evidence).argmax(axis=1)]
+        return np.asarray(self._is_candidate[self._gated(evidence).argmax(axis=1)])
 
     def measures(self, evidence: Scores) -> Scores:
         return measures(self._gated(evidence))
@@ -65,12 +65,12 @@ class Judge:
         priors = np.exp(_FAVOUR * self._is_candidate)
         chances = self.chances(evidence)
         others = np.delete(chances, column, axis=1).sum(axis=1)
-        return np.log(chances[:, column] / others) - math.log(
-            priors[column] / (priors.sum() - priors[column])
+        return np.asarray(
+            np.log(chances[:, column] / others) - math.log(priors[column] / (priors.sum() - priors[column]))
         )
 
     def _gated(self, evidence: Scores) -> Scores:
-        return evidence + self._tilt + _GATE_FAVOUR * self._is_candidate
+        return np.asarray(evidence + self._tilt + _GATE_FAVOUR * self._is_candidate)
 
 
 def pooled(evidence: Scores) -> Scores:
