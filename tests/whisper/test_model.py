@@ -4,9 +4,10 @@ import torch
 from speech import MUSEUM, SCHOOL, WEATHER, say
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
+from diglot.whisper.beams import loop_period
 from diglot.whisper.features import mel_filters
 from diglot.whisper.model import Whisper
-from diglot.whisper.search import Request, _loop_period, search
+from diglot.whisper.search import Request, Scorer, search
 
 
 def log_probs_of(model, samples, tokens):
@@ -87,7 +88,7 @@ def test_beams_that_share_a_cache_score_as_their_own_text_does():
     np.testing.assert_allclose(best.log_probs, log_probs[np.arange(len(log_probs)), best.tokens], atol=1e-3)
 
 
-class Veto:
+class Veto(Scorer):
     def __init__(self, tokens):
         self.tokens = tokens
 
@@ -119,4 +120,4 @@ def test_a_scorer_steers_only_its_own_window(tiny):
     ],
 )
 def test_a_long_repetition_is_a_loop(tokens, period):
-    assert _loop_period(tokens) == period
+    assert loop_period(tokens) == period

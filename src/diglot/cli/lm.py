@@ -244,12 +244,14 @@ def _show(layout: Layout, **tables: Sequence[dict[str, Any]]) -> None:
 def _table(rows: Sequence[dict[str, Any]]) -> str:
     styles = {"weight": ".4f", "unknown_rate": ".2%", "perplexity": ",.2f", "shared_perplexity": ",.2f"}
     label, *numbers = rows[0]
-    columns = [[label, *(row[label] for row in rows)]] + [
-        [name.replace("_", " "), *(f"{row[name]:{styles.get(name, ',')}}" for row in rows)]
-        for name in numbers
-    ]
+    cells = [[row[label], *(f"{row[name]:{styles.get(name, ',')}}" for name in numbers)] for row in rows]
+    return as_table([[label, *(name.replace("_", " ") for name in numbers)], *cells])
+
+
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    """As many columns as the first row has: labels to the left, then figures to the right."""
     padded = [
         [(cell.rjust if index else cell.ljust)(max(map(len, column))) for cell in column]
-        for index, column in enumerate(columns)
+        for index, column in enumerate(zip(*rows, strict=False))
     ]
     return "\n".join("  ".join(line) for line in zip(*padded, strict=True))

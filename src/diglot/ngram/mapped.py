@@ -21,7 +21,7 @@ from diglot.ngram.vocabulary import Vocabulary
 # The hash functions are a part of the format: a change to either needs a new version.
 _FORMAT = {"diglot-ngram": "1"}
 _LENGTH_BYTES = 8
-_TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
+_TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8"}
 _SAMPLES = 64
 
 
@@ -51,7 +51,7 @@ def render_mapped(model: BackoffModel, vocabulary: Vocabulary | None) -> bytes:
 
 def open_mapped(path: Path) -> tuple[BackoffModel, Vocabulary | None]:
     try:
-        arrays = _map(path)
+        arrays = map_arrays(path, _FORMAT)
         if arrays.pop("check").tolist() != [_spot_check(arrays)]:
             raise ValueError("the content has changed")
         return _model(arrays), _vocabulary(arrays) if "letters" in arrays else None
@@ -65,10 +65,10 @@ def _spot_check(arrays: dict[str, Any]) -> int:
     return zlib.crc32(b"".join(sample.tobytes() for sample in samples))
 
 
-def _map(path: Path) -> dict[str, Any]:
-    """The library checks the header against the file, but it would copy the arrays."""
+def map_arrays(path: Path, metadata: dict[str, str] | None = None) -> dict[str, Any]:
+    """The flat arrays of a safetensors file. The library checks its header, but would copy them."""
     with safetensors.safe_open(path, "numpy") as checked:
-        if checked.metadata() != _FORMAT:
+        if checked.metadata() != metadata:
             raise FormatError(f"{path}: not an n-gram model, or one from another version of diglot")
     with path.open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

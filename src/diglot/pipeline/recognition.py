@@ -14,25 +14,35 @@ from diglot.language.labels import Labelled
 from diglot.pipeline.engine import Engine
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
 from diglot.pipeline.windows import Window, gather
-from diglot.text.options import TextOptions
 from diglot.whisper.batch import Job
 from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
 from diglot.whisper.model import Whisper, no_tick
-from diglot.whisper.search import Request
+from diglot.whisper.search import Request, Scorer
 from diglot.whisper.timing import timed_words
 
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
 _BEAMS = 3
-_BEST_TRAINED = 10  # languages, which come first among Whisper's tokens
 _WEAK_SHARE = 1 / 3
 _SHORT_S = 60.0
 _SMALL_WIDTH = 768
 _SILENCE_S = 5.0  # at the end of a short window
-_PLAIN = TextOptions()
+_STRIDE_S = 1.4  # the attention moves no farther from one token to the next, even over a window's pauses
+_PROMPT_SHARE = 3  # a prompt may take one in so many of the decoder's tokens
 
 ModelFor = Callable[[Labelled], Whisper]  # the model as adapted to a phrase's voice
+ScorerFor = Callable[[Labelled], Scorer | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Steering:
+    """What the user's text adds to the search. Phrases share a window only if they share a scorer."""
+
+    scorer_for: ScorerFor = lambda label: None
+    beams: int = _BEAMS  # where there is a scorer
+    prompt: str = ""
+    temperature: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +61,13 @@ def recognise(
     beams: int | None,
     progress: Callable[[float], None],
     short: bool = False,
-    text: TextOptions = _PLAIN,
+    steering: Steering | None = None,
 ) -> list[Spoken]:
     """The words of each phrase. `progress` is told the share of the work that is done."""
     if not labels:
         return []
-    beams = 1 if text.temperature else beams or _beams_for(model_for(labels[0]), labels)
-    reader = _Reader(engine, model_for, passage, beams, text, short)
+    beams = beams or beams_for(model_for(labels[0]), labels)
+    reader = _Reader(engine, model_for, passage, beams, steering or Steering(), short)
     readings = reader.read(labels, progress)
     skipped = [label for label in labels if _was_skipped(readings[label])]
     for alone in (False, True):  # first together, which is cheaper
@@ -70,11 +80,12 @@ def recognise(
     return [Spoken(label, readings[label].words) for label in labels]
 
 
-def _beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
+def beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
     """Beams double the decoder's time and mend a tenth of its errors: worth it if it errs or is quick."""
-    strong = list(model.vocabulary.languages)[:_BEST_TRAINED]
     total_s = sum(label.phrase.seconds for label in labels)
-    weak_s = sum(label.phrase.seconds for label in labels if label.decoded_as not in strong)
+    weak_s = sum(
+        label.phrase.seconds for label in labels if not model.vocabulary.knows_well(label.decoded_as)
+    )
     quick = model.dimensions.decoder_layers < model.dimensions.encoder_layers or total_s < _SHORT_S
     return _BEAMS if quick or weak_s > _WEAK_SHARE * total_s else 1
 
@@ -85,7 +96,7 @@ class _Reader:
     model_for: ModelFor
     passage: Passage
     beams: int
-    text: TextOptions
+    steering: Steering
     short: bool = False  # windows only as long as needed: quicker, and a little less accurate
     alone: bool = False  # a window for each phrase, so that Whisper cannot pass over it to another
 
@@ -97,34 +108,44 @@ class _Reader:
             defaultdict(list),
         )
         for label, clip in clips.items():
-            groups[self.model_for(label), label.decoded_as, clip if self.alone else None].append(clip)
+            how = self.model_for(label), self.steering.scorer_for(label)
+            groups[how, label.decoded_as, clip if self.alone else None].append(clip)
         windows = [
-            (model, window)
-            for (model, language, _), own in groups.items()
-            for window in gather(language, own)
+            (how, window) for (how, language, _), own in groups.items() for window in gather(language, own)
         ]
         longest_s = max((window.seconds for _, window in windows), default=0.0)
-        jobs = [self._job(model, window, longest_s) for model, window in windows]
+        jobs = [self._job(*how, window, longest_s) for how, window in windows]
         steps = iter(np.linspace(0, 1, 2 * len(jobs) + 1)[1:].tolist())  # each is encoded, then decoded
         hypotheses = self.engine(jobs, (lambda: progress(next(steps))) if progress else no_tick)
         readings: dict[Phrase, Reading] = {}
-        for (model, window), job, hypothesis in zip(windows, jobs, hypotheses, strict=True):
-            words = timed_words(hypothesis, model.vocabulary, window.seconds, job.merge * FRAME_S)
+        for (_, window), job, hypothesis in zip(windows, jobs, hypotheses, strict=True):
+            words = timed_words(hypothesis, job.model.vocabulary, window.seconds, job.merge * FRAME_S)
             readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
         return {label: readings[clip] for label, clip in clips.items()}
 
-    def _job(self, model: Whisper, window: Window, longest_s: float) -> Job:
+    def _job(self, model: Whisper, scorer: Scorer | None, window: Window, longest_s: float) -> Job:
         frames = WINDOW_FRAMES
         if self.short and model.dimensions.width <= _SMALL_WIDTH:  # larger models loop on short windows
             frames = min(frames, round(math.ceil(longest_s + _SILENCE_S) / FRAME_S))
-        # Averaging pairs of frames halves what the decoder reads. Only this size is known to take it.
-        merge = 2 if model.dimensions.width == _SMALL_WIDTH else 1
         _, end = voiced(self.passage, window.clips[-1], window.offsets[-1])[-1]
-        prompt = self.text.prompt.strip()[-4000:]
-        before = model.vocabulary.encode(f" {prompt}")[-model.dimensions.max_tokens // 3 :] if prompt else []
-        until = round((end - _LAST_WORD_S) / (merge * FRAME_S))
-        request = Request(window.language, until, before=tuple(before), temperature=self.text.temperature)
-        return Job(model, window.sound(self.passage), frames, merge, self.beams, request)
+        steering, row_s = self.steering, model.merge * FRAME_S
+        request = Request(
+            window.language,
+            speech_until=round((end - _LAST_WORD_S) / row_s),
+            scorer=scorer,
+            before=_prompt_tokens(model, steering.prompt),
+            temperature=steering.temperature,
+            longest_stride=round(_STRIDE_S / row_s),
+        )
+        beams = 1 if steering.temperature else steering.beams if scorer else self.beams
+        return Job(model, window.sound(self.passage), frames, model.merge, beams, request)
+
+
+def _prompt_tokens(model: Whisper, prompt: str) -> tuple[int, ...]:
+    """The end of the prompt, which leaves the decoder room for a dense window."""
+    most = model.dimensions.max_tokens // _PROMPT_SHARE
+    words = " ".join(prompt[-32 * most :].split())
+    return tuple(model.vocabulary.encode(f" {words}")[-most:]) if words else ()
 
 
 def _was_skipped(reading: Reading) -> bool:

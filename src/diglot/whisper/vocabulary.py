@@ -11,6 +11,7 @@ from diglot.errors import ModelError
 from diglot.whisper.checkpoint import read_json
 
 _ENGLISH_ONLY_END = 50256
+_BEST_TRAINED = 10  # languages, which come first among Whisper's tokens
 _TAGS = {"jw": "jv", "tl": "fil", "iw": "he"}  # Whisper's codes that are not canonical BCP 47
 
 
@@ -37,6 +38,9 @@ class Vocabulary:
             for code, id_ in sorted(codes.items(), key=lambda item: item[1])
             if self.multilingual or code == "en"
         }
+
+    def knows_well(self, language: str) -> bool:
+        return language in list(self.languages)[:_BEST_TRAINED]
 
     def prompt(self, language: str, before: Sequence[int] = ()) -> list[int]:
         """The tokens that ask for a transcript in `language`, to follow the text tokens `before`."""
