@@ -9,8 +9,9 @@ from pathlib import Path
 
 from diglot.archive import Findings, Job, ModelChoice
 from diglot.archive.tasks import Result
-from diglot.audio import AudioOptions
+from diglot.audio import AudioOptions, open_audio
 from diglot.errors import OptionError
+from diglot.whisper.checkpoint import find_checkpoint
 
 TINY = ModelChoice("tiny")
 
@@ -22,6 +23,10 @@ class Measure:
     label: str = ""
     extension = ".txt"
     audio = AudioOptions()
+    final_pass = None
+
+    def checkpoint(self, models):
+        return find_checkpoint(models.name)
 
     def start(self, models):
         return nullcontext(self._run)
@@ -31,6 +36,7 @@ class Measure:
 
     def _run(self, call):
         path = Path(call.source)
+        open_audio(path).close()
         if path.stem == "poison" or (path.stem == "unlucky" and _first_time(path)):
             os.kill(os.getpid(), signal.SIGKILL)
         if path.stem == "bug":

@@ -9,6 +9,7 @@ from diglot.archive import ModelChoice
 from diglot.archive.machines import shares, workers_on
 from diglot.errors import OptionError
 from diglot.pipeline.models import Models
+from diglot.whisper.checkpoint import find_checkpoint
 
 
 def redone(outcomes):
@@ -184,7 +185,7 @@ def test_a_killed_worker_costs_nothing_and_a_file_that_kills_costs_only_itself(t
 
 
 def test_a_machine_is_filled_as_far_as_its_memory_allows():
-    small = ModelChoice("small").checkpoint()
+    small = find_checkpoint("small")
 
     assert [workers_on(cores, 256e9, small) for cores in (1, 2, 3, 64)] == [1, 1, 1, 32]
     assert workers_on(64, 16e9, small) == 7  # 12.8 GB to use, at 1.8 GB each

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from archive.fakes import job, results, tree
 from speech import DIGLOT, diglot
 
 from benchmarks import loopback
-from diglot import OptionError, Options, Transcriber
+from diglot import Identifier, IdentifyOptions, OptionError, Options, Transcriber
 from diglot.archive import Transcribe
 from diglot.formats import render
 
@@ -95,6 +96,20 @@ def test_a_cluster_gives_the_same_results_through_fsspec(spoken, cluster, tmp_pa
     assert {name: text.replace("file://", "") for name, text in results(tmp_path).items()} == one_by_one(
         spoken
     )
+
+
+def test_online_identification_on_a_cluster_learns_from_every_worker(spoken, cluster, tmp_path):
+    options = IdentifyOptions(["en", "es"], online=True)
+    stream = Identifier("tiny").stream(options)
+    for copy in "abc":
+        shutil.copytree(spoken, tmp_path / copy)
+    first = list(stream.identify_all(sorted(tmp_path.glob("*/*/*"))))
+
+    run = diglot("identify", tmp_path, "--online", "-f", "json", "--cluster", cluster, *QUICK)
+
+    final = [each.as_data() for each in stream.final()]
+    assert list(map(json.loads, run.stdout.splitlines())) == final
+    assert final[0]["scores"] != first[0].as_data()["scores"]
 
 
 def test_a_worker_killed_on_a_cluster_costs_nothing(cluster, tmp_path):

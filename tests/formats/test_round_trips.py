@@ -192,6 +192,21 @@ def test_plain_text_names_speakers_where_they_change():
     ]
 
 
+@pytest.mark.parametrize(
+    ("speakers", "expected"),
+    [
+        (["Speaker 1"] * 2, "a\na\n"),
+        (["Speaker 1", "Speaker 2"], "Speaker 1: a\nSpeaker 2: a\n"),
+        (["Ana"], "Ana: a\n"),
+    ],
+)
+def test_plain_text_does_not_name_a_lone_stranger(speakers, expected):
+    assert (
+        render(transcript_of(*(Segment(0, 1, "a", speaker=name) for name in speakers)), "txt").decode()
+        == expected
+    )
+
+
 def test_the_report_is_a_format_and_says_when_it_has_no_audio():
     warnings = []
 

@@ -132,8 +132,9 @@ def _lines(script: Transcript) -> tuple[list[_Line], list[str]]:
 
 def _usable(tags: list[str], transcriber: Transcriber) -> list[str]:
     """The script's languages as candidates, unless the model lacks one and must make do."""
+    known = transcriber.languages
     try:
-        return [whisper_language(tag, transcriber.languages) for tag in tags]
+        return [tag if tag in known else whisper_language(tag, known) for tag in tags]
     except OptionError:
         return []
 

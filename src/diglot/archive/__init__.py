@@ -1,5 +1,6 @@
 """Whole archives: many recordings, on all of a machine's cores or on a cluster, and never twice."""
 
+from diglot.archive.identifying import Identify
 from diglot.archive.inputs import Inputs, Recording, find_inputs
 from diglot.archive.job import Job
 from diglot.archive.tables import Outcome
@@ -8,6 +9,7 @@ from diglot.archive.transcribing import Transcribe
 
 __all__ = [
     "Findings",
+    "Identify",
     "Inputs",
     "Job",
     "ModelChoice",

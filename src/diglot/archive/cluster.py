@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from diglot.archive.machines import shares, workers_on
+from diglot.archive.machines import CORES, shares, workers_on
 from diglot.archive.processes import thread_limits
 from diglot.archive.worker import Advance, Answer, Assignment, Emit, LocalWorker, Order, WorkerLost
 from diglot.errors import DiglotError, OptionError
 
 _CONNECT_S = 10.0
 _POLL_S = 0.5
-_USUAL_CORES = 2  # of a worker that no present node has room for
 
 
 @contextmanager
@@ -58,14 +57,14 @@ def cluster_workers(assignment: Assignment, count: int | None, most: int) -> lis
     """Those that fill the present nodes, or `count`, for which the cluster may have to grow."""
     import ray
 
-    checkpoint, cores = assignment.models.checkpoint(), list[int]()
+    checkpoint, cores = assignment.checkpoint(), list[int]()
     for node in ray.nodes():  # type: ignore[no-untyped-call]
         own = node["Resources"]
         if node["Alive"] and own.get("CPU", 0) >= 1:
             cores += shares(int(own["CPU"]), workers_on(int(own["CPU"]), own.get("memory", 0), checkpoint))
     if not cores and not count:
         raise OptionError("the cluster has no node with a CPU; add one, or ask for --workers to make it grow")
-    cores = (cores + [_USUAL_CORES] * (count or 0))[: min(count or len(cores), most)]
+    cores = (cores + [CORES] * (count or 0))[: min(count or len(cores), most)]
     return [RayWorker(replace(assignment, threads=threads)) for threads in cores]
 
 

@@ -20,7 +20,7 @@ class Dispatch:
     """`sizes` are by the orders' numbers; what has none goes alone. `admit` may turn one down at its turn."""
 
     def __init__(
-        self, orders: Sequence[Order], sizes: Mapping[int, int], admit: Callable[[Order], bool], emit: Emit
+        self, orders: Sequence[Order], sizes: Mapping[int, int], admit: Callable[[int], bool], emit: Emit
     ) -> None:
         self._waiting, self._sizes, self._admit, self._emit = deque(orders), sizes, admit, emit
         self._open = {order.number for order in orders}
@@ -82,7 +82,7 @@ class Dispatch:
                 if batch and total > _BATCH_BYTES:
                     break
                 batch.append(self._waiting.popleft())
-        refused = [order for order in batch if not self._admit(order)]
+        refused = [order for order in batch if not self._admit(order.number)]
         for order in refused:
             self._close(order.number)
         return [order for order in batch if order not in refused]

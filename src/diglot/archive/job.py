@@ -1,31 +1,27 @@
 """A task over many recordings, from what is left to do to the last table."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TypeVar
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
+from diglot.archive.backlog import Backlog
+from diglot.archive.delivery import Delivery
 from diglot.archive.dispatch import Dispatch
-from diglot.archive.inputs import STANDARD_INPUT, TABLES, Inputs, Recording, find_inputs
+from diglot.archive.inputs import TABLES, Inputs, find_inputs
 from diglot.archive.listing import Listing
-from diglot.archive.places import Place, Stamp, is_url, place_at
-from diglot.archive.receipts import Results, digest
-from diglot.archive.staffing import is_private, staffed
+from diglot.archive.places import Place, place_at
+from diglot.archive.receipts import Results
+from diglot.archive.staffing import staffed
 from diglot.archive.tables import Outcome
-from diglot.archive.tasks import Findings, ModelChoice, Result, Task
-from diglot.archive.worker import Advance, Answer, Assignment, Order, Worker
-from diglot.errors import FormatError, OptionError
-from diglot.files import cause_of
-from diglot.pipeline.transcriber import Progress
+from diglot.archive.tasks import FinalPass, ModelChoice, Task
+from diglot.archive.worker import Advance, Answer, Assignment
+from diglot.errors import OptionError
+from diglot.pipeline.identifier import Progress
 
 Location = str | os.PathLike[str]
-Value = TypeVar("Value")
 
 MAX_WORKERS = 10_000
-_LOOKUPS = 32  # at once, where each is a request
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,159 +57,72 @@ class Job:
         thread, one call at a time. What `on_outcome` was given is returned without its content.
         """
         if not isinstance(inputs, Inputs):
-            inputs = find_inputs(
-                [inputs] if isinstance(inputs, str | os.PathLike) else inputs, self.task.audio
-            )
-        summary, turns = (
-            None if each is None else place_at(each) for each in (self.summary, self.turns_table)
-        )
-        self._check_tables([each for each in (summary, turns) if each], inputs)
+            locations = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+            inputs = find_inputs(locations, self.task.audio)
+        output, summary, turns = map(_place, (self.output, self.summary, self.turns_table))
+        results = Results(output, self.task.extension) if output else None
         with Listing(inputs.problems, on_outcome, progress, with_turns=turns is not None) as listing:
-            _Run(self, inputs, listing).to_the_end()
+            delivery = Delivery(inputs, listing, results, [*map(place_at, (*inputs.tables, *self.keep))])
+            _check_tables([each for each in (summary, turns) if each], delivery)
+            if final_pass := self.task.final_pass:
+                self._in_two_passes(delivery, final_pass, progress)
+            else:
+                self._work(delivery, with_turns=turns is not None)
             listing.write_tables(summary, turns)
         return listing.outcomes
 
-    def _check_tables(self, tables: list[Place], inputs: Inputs) -> None:
-        taken = {_key(table) for table in tables}
-        if len(taken) < len(tables):
-            raise OptionError("the summary and the table of turns need a file each")
-        for table in tables:
-            if table.path.suffix.lower() not in TABLES:
-                raise OptionError(f"{table.location}: a table's name must end in .csv or .tsv")
-            table.prepare(map(place_at, (*inputs.tables, *self.keep)))
-        if tables and self.output is not None and self.task.extension in TABLES:
-            results = Results(place_at(self.output), self.task.extension)
-            for recording in inputs.recordings:
-                if _key(place := results.place(recording.name)) in taken:
-                    raise OptionError(f"{place.location}: the result of {recording.location} goes there")
+    def _work(self, delivery: Delivery, with_turns: bool) -> None:
+        backlog = Backlog(Assignment(self.task, self.models, with_turns=with_turns), delivery, self.overwrite)
+
+        def take(event: Advance | Answer) -> None:
+            if isinstance(event, Advance):
+                delivery.listing.advance(*event)
+            elif isinstance(event.result, str):
+                delivery.fail(event.number, event.result)
+            else:
+                delivery.store(event.number, event.result, backlog.made_from(event.number))
+
+        if backlog.orders:
+            delivery.listing.expect(backlog.sizes)
+            with backlog.sweeping(), staffed(backlog, self.workers, self.cluster) as workers:
+                Dispatch(backlog.orders, backlog.sizes, delivery.admit, take).run(workers)
+
+    def _in_two_passes(self, delivery: Delivery, final_pass: FinalPass, progress: Progress | None) -> None:
+        """The first is a job of its own, so a rerun repeats only the final one."""
+        interim = delivery.results.interim() if delivery.results and delivery.inputs.several else None
+        with Listing((), None, progress, with_turns=False) as first:
+            self._work(Delivery(delivery.inputs, first, interim), with_turns=False)
+        done = {}
+        for number, outcome in enumerate(first.outcomes):
+            if outcome.error:
+                delivery.listing.add(number, outcome)
+            elif delivery.admit(number):
+                done[number] = outcome
+        if done:
+            results = final_pass(self.models.load(), map(_located_content, done.values()))
+            for number, result in zip(done, results, strict=True):
+                delivery.store(number, result, skipped=done[number].skipped)
 
 
-def _key(place: Place) -> str:
-    return os.path.realpath(place.path)
+def _place(location: Location | None) -> Place | None:
+    return None if location is None else place_at(location)
 
 
-class _Run:
-    def __init__(self, job: Job, inputs: Inputs, listing: Listing) -> None:
-        self._job, self._inputs, self._listing = job, inputs, listing
-        self._recordings = inputs.recordings
-        self._results = None if job.output is None else Results(place_at(job.output), job.task.extension)
-        self._kept = [place_at(each) for each in (*inputs.tables, *job.keep)]
-        self._stamps = self._for_each(lambda number: _stamp(self._recordings[number]))
-        self._with_turns = job.turns_table is not None
-        self._identity = job.models.identity() if self._resumable and any(self._stamps) else None
-        self._settings = digest(type(job.task).__name__, job.task, self._identity)
-
-    @property
-    def _resumable(self) -> bool:
-        """A lone file that the user names is always done, and leaves nothing but its result."""
-        return self._results is not None and self._inputs.several
-
-    def to_the_end(self) -> None:
-        earlier = self._for_each(self._earlier)
-        left = [number for number, outcome in enumerate(earlier) if outcome is None]
-        sizes = {number: stamp.size for number in left if (stamp := self._stamps[number])}
-        self._listing.expect(sizes)
-        for number, outcome in enumerate(earlier):
-            if outcome:
-                self._listing.add(number, outcome, partial(self._earlier_turns, number))
-        if left:
-            orders = [Order(number, self._recordings[number].location) for number in left]
-            with self._sweeping(left), self._workers(orders, len(sizes)) as workers:
-                Dispatch(orders, sizes, self._admit, self._take).run(workers)
-
-    def _workers(self, orders: list[Order], found: int) -> AbstractContextManager[list[Worker]]:
-        assignment = Assignment(self._job.task, self._job.models, self._identity, self._with_turns)
-        portable = not any(is_private(order.location) for order in orders)
-        return staffed(assignment, found, self._job.workers, self._job.cluster, portable)
-
-    def _for_each(self, look: Callable[[int], Value]) -> list[Value]:
-        numbers = range(len(self._recordings))
-        if not any(map(is_url, (str(self._job.output), *(each.location for each in self._recordings)))):
-            return list(map(look, numbers))
-        with ThreadPoolExecutor(_LOOKUPS) as pool:
-            return list(pool.map(look, numbers))
-
-    def _made_from(self, number: int) -> str | None:
-        stamp = self._stamps[number]
-        return digest(self._settings, stamp) if stamp and self._resumable else None
-
-    def _findings(self, number: int) -> Findings | None:
-        made_from = self._made_from(number)
-        if self._results is None or made_from is None or self._job.overwrite:
-            return None
-        return self._results.findings(self._recordings[number].name, made_from)
-
-    def _earlier(self, number: int) -> Outcome | None:
-        """Without its turns, which are read again when the table comes to them."""
-        findings = self._findings(number)
-        if findings is None or (self._with_turns and self._earlier_turns(number) is None):
-            return None
-        return replace(self._outcome(number, replace(findings, turns=None)), skipped=True)
-
-    def _earlier_turns(self, number: int) -> list[list[str]] | None:
-        if (findings := self._findings(number)) and findings.turns is not None:
-            return findings.turns
-        assert self._results is not None
-        with (
-            suppress(OSError, FormatError),
-            self._results.place(self._recordings[number].name).on_disk() as path,
-        ):
-            return self._job.task.turns_in(path)
-        return None
-
-    def _outcome(self, number: int, findings: Findings) -> Outcome:
-        recording = self._recordings[number]
-        output = self._results.place(recording.name).location if self._results else None
-        return Outcome(recording.location, findings, output)
-
-    def _admit(self, order: Order) -> bool:
-        """No work is spent on a result that cannot be written."""
-        try:
-            if self._results:
-                place = self._results.place(self._recordings[order.number].name)
-                own = [] if is_url(order.location) else [place_at(order.location)]
-                place.prepare([*own, *self._kept])
-        except OSError as error:
-            self._fail(order.number, cause_of(error))
-            return False
-        return True
-
-    def _take(self, event: Advance | Answer) -> None:
-        if isinstance(event, Advance):
-            self._listing.advance(*event)
-        elif isinstance(event.result, str):
-            self._fail(event.number, event.result)
-        else:
-            self._store(event.number, event.result)
-
-    def _store(self, number: int, result: Result) -> None:
-        outcome = self._outcome(number, result.findings)
-        try:
-            if self._results:
-                name = self._recordings[number].name
-                self._results.store(name, result.content, self._made_from(number), result.findings)
-        except OSError as error:
-            self._fail(number, cause_of(error))
-        else:
-            self._listing.add(number, outcome if self._results else replace(outcome, content=result.content))
-
-    def _fail(self, number: int, cause: str) -> None:
-        recording = self._recordings[number]
-        cause = f"{recording.row}: {cause}" if recording.row else cause
-        self._listing.add(number, Outcome(recording.location, error=cause))
-
-    @contextmanager
-    def _sweeping(self, numbers: list[int]) -> Iterator[None]:
-        """A file that was being written before this run began, and still is, was left by a kill."""
-        names = (self._recordings[number].name for number in numbers)
-        litter = self._results.partial_files(names) if self._results and self._resumable else []
-        yield
-        for file in litter:
-            with suppress(OSError):
-                file.remove()
+def _located_content(outcome: Outcome) -> tuple[str, bytes]:
+    return outcome.location, place_at(outcome.output).read() if outcome.output else outcome.content or b""
 
 
-def _stamp(recording: Recording) -> Stamp | None:
-    with suppress(OSError):
-        return None if recording.location == STANDARD_INPUT else place_at(recording.location).stamp()
-    return None
+def _check_tables(tables: list[Place], delivery: Delivery) -> None:
+    taken = {os.path.realpath(table.path) for table in tables}
+    if len(taken) < len(tables):
+        raise OptionError("the summary and the table of turns need a file each")
+    for table in tables:
+        if table.path.suffix.lower() not in TABLES:
+            raise OptionError(f"{table.location}: a table's name must end in .csv or .tsv")
+        table.prepare(delivery.kept)
+    stems = {table.path.stem for table in tables}
+    for recording in delivery.inputs.recordings:
+        if posixpath.basename(recording.name) in stems and delivery.results:
+            place = delivery.results.place(recording.name)
+            if os.path.realpath(place.path) in taken:
+                raise OptionError(f"{place.location}: the result of {recording.location} goes there")

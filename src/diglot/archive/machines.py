@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diglot.whisper.checkpoint import Checkpoint
 
-_CORES = 2  # for a worker, if memory allows: a model runs two batches at once, and more cores share those
+CORES = 2  # for a worker, if memory allows: a model runs two batches at once, and more cores share those
 _LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _USABLE = 0.8  # of the memory
 
@@ -30,7 +30,7 @@ def local_memory() -> float:
 
 
 def workers_on(cores: int, memory_bytes: float, checkpoint: Checkpoint) -> int:
-    return max(1, int(min(cores // _CORES, _USABLE * memory_bytes / worker_bytes(checkpoint))))
+    return max(1, int(min(cores // CORES, _USABLE * memory_bytes / worker_bytes(checkpoint))))
 
 
 def shares(cores: int, workers: int) -> list[int]:

@@ -124,6 +124,7 @@ class Remote:
             raise files.overwriting(self.location)
         with self._beside() as partial:
             self._system.pipe_file(partial, b" ")
+            self._system.rm_file(partial)
 
     @contextmanager
     def replacing(self) -> Iterator[BinaryIO]:
@@ -140,9 +141,10 @@ class Remote:
             with self._errors():
                 self._system.makedirs(folder, exist_ok=True)
                 yield partial
-        finally:
+        except BaseException:
             with suppress(OSError), self._errors():
                 self._system.rm_file(partial)
+            raise
 
     def remove(self) -> None:
         with suppress(FileNotFoundError), self._errors():

@@ -97,6 +97,7 @@ def serve() -> None:
             worker.do(messages.get(), reply)
             reply(None)
         except Exception as error:
+            error.add_note(f"In a worker:\n{traceback.format_exc()}")
             reply(error)
 
 

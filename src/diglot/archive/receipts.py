@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, Field, asdict, dataclass, fields, is_dataclass
 from typing import Any
@@ -12,9 +12,9 @@ from typing import Any
 import msgspec
 
 from diglot.archive.places import Local, Place, write
-from diglot.archive.tasks import Findings
+from diglot.archive.tasks import Findings, Result
 
-FOLDER = ".diglot"
+_FOLDER = ".diglot"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +47,26 @@ class Results:
     """Each result has a receipt of its own, so that nothing is shared between jobs in one folder."""
 
     def __init__(self, folder: Place, extension: str) -> None:
-        self._folder, self._extension = folder, extension
+        self.folder, self._extension = folder, extension
+        self._tried = False
 
     def place(self, name: str) -> Place:
-        return self._folder.below(name + self._extension)
+        return self.folder.below(name + self._extension)
+
+    def interim(self) -> "Results":
+        """For what a first pass leaves to the final one."""
+        return Results(self.folder.below(f"{_FOLDER}/first-pass"), ".msgpack")
+
+    def prepare(self, name: str, inputs: Sequence[Place]) -> None:
+        """As `Place.prepare`. At a URL, where each trial costs requests, one that passes stands for all."""
+        place = self.place(name)
+        if (
+            isinstance(place, Local)
+            or not self._tried
+            or any(each.location == place.location for each in inputs)
+        ):
+            place.prepare(inputs)
+            self._tried = True
 
     def findings(self, name: str, made_from: str) -> Findings | None:
         """Those of the result, if it is there and was made from the same. Its owner may have corrected it."""
@@ -60,18 +76,18 @@ class Results:
                 return receipt.findings
         return None
 
-    def store(self, name: str, content: bytes, made_from: str | None, findings: Findings) -> None:
+    def store(self, name: str, result: Result, made_from: str | None) -> None:
         """In this order no kill leaves a receipt beside a result that it does not describe."""
         self._receipt(name).remove()
-        write(self.place(name), content)
+        write(self.place(name), result.content)
         if made_from:
-            write(self._receipt(name), json.dumps(asdict(_Receipt(made_from, findings))).encode())
+            write(self._receipt(name), json.dumps(asdict(_Receipt(made_from, result.findings))).encode())
 
     def partial_files(self, names: Iterable[str]) -> list[Place]:
         """What a killed job may have left where these results belong."""
         folders = set(map(posixpath.dirname, names))
-        return [file for folder in folders for file in self._folder.below(folder).partial_files()]
+        return [file for folder in folders for file in self.folder.below(folder).partial_files()]
 
     def _receipt(self, name: str) -> Place:
         key = digest(name + self._extension)
-        return self._folder.below(f"{FOLDER}/{key[:2]}/{key[2:]}")
+        return self.folder.below(f"{_FOLDER}/{key[:2]}/{key[2:]}")

@@ -1,17 +1,15 @@
 """What a job does to each recording, and with which models."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from diglot.audio import AudioOptions
-from diglot.defaults import DEFAULT_MODEL
+from diglot.pipeline.identifier import Progress
 from diglot.pipeline.models import Models
-from diglot.pipeline.transcriber import Progress
-from diglot.profile import open_profile
-from diglot.whisper.checkpoint import Checkpoint, find_checkpoint
+from diglot.whisper.checkpoint import Checkpoint
 from diglot.whisper.identity import weights_identity
 from diglot.whisper.model import Precision
 
@@ -29,17 +27,8 @@ class ModelChoice:
     profile: str | None = None
     precision: Precision = "int8"
 
-    def load(self, threads: int | None) -> Models:
+    def load(self, threads: int | None = None) -> Models:
         return Models(self.model, self.profile, self.precision, threads)
-
-    def checkpoint(self) -> Checkpoint:
-        usual = open_profile(self.profile).model if self.profile and not self.model else DEFAULT_MODEL
-        return find_checkpoint(self.model or usual)
-
-    def identity(self) -> str:
-        """The same on every machine that has these weights and this state of the profile."""
-        revision = open_profile(self.profile).revision if self.profile else ""
-        return f"{weights_identity(self.checkpoint())} {self.precision} {revision}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +45,6 @@ class Findings:
 class Result:
     content: bytes
     findings: Findings
-    evidence: object = None  # for a task with a final pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +59,7 @@ class Call:
 
 
 Runner = Callable[[Call], Result]
+FinalPass = Callable[[Models, Iterable[tuple[str, bytes]]], Iterable[Result]]
 
 
 class Task(Protocol):
@@ -82,8 +71,21 @@ class Task(Protocol):
     @property
     def audio(self) -> AudioOptions: ...
 
+    @property
+    def final_pass(self) -> FinalPass | None:
+        """If there is one, it turns each recording's location and content into its real result, in order."""
+
+    def checkpoint(self, models: Models) -> Checkpoint:
+        """The largest that it runs."""
+
     def start(self, models: Models) -> AbstractContextManager[Runner]:
         """Called once in each worker. Several threads use the runner at once."""
 
     def turns_in(self, result: Path) -> list[list[str]] | None:
         """The turns of a finished result, if it holds them."""
+
+
+def identity_of(task: Task, models: Models) -> str:
+    """The same on every machine that has these weights and this state of the profile."""
+    revision = models.profile.revision if models.profile else ""
+    return f"{weights_identity(task.checkpoint(models))} {models.precision} {revision}"

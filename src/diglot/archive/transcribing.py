@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from diglot.archive.tasks import TURN_COLUMNS, Call, Findings, Result, Runner
 from diglot.audio import AudioOptions
@@ -13,10 +14,13 @@ from diglot.formats.selection import as_written
 from diglot.formats.table import row_of
 from diglot.pipeline.models import Models
 from diglot.pipeline.options import Options
-from diglot.pipeline.sharing import SharedEngine
-from diglot.pipeline.transcriber import Transcriber
 from diglot.switches import by_language
 from diglot.transcript import Segment, Transcript
+from diglot.whisper.checkpoint import Checkpoint, find_checkpoint
+
+if TYPE_CHECKING:
+    from diglot.pipeline.sharing import SharedEngine
+    from diglot.pipeline.transcriber import Transcriber
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +41,19 @@ class Transcribe:
     def audio(self) -> AudioOptions:
         return self.options.audio
 
+    @property
+    def final_pass(self) -> None:
+        return None
+
+    def checkpoint(self, models: Models) -> Checkpoint:
+        return find_checkpoint(models.name)
+
     @contextmanager
     def start(self, models: Models) -> Iterator[Runner]:
+        # Only here, so that `identify` and a rerun with nothing to do start sooner.
+        from diglot.pipeline.sharing import SharedEngine
+        from diglot.pipeline.transcriber import Transcriber
+
         transcriber = Transcriber(models)
         used = [transcriber.whisper, *transcriber.labeller(self.options).models]
         with SharedEngine() as engine:
@@ -61,7 +76,7 @@ class Transcribe:
             else None
         )
 
-    def _in_batches(self, transcriber: Transcriber, engine: SharedEngine, call: Call) -> Transcript:
+    def _in_batches(self, transcriber: "Transcriber", engine: "SharedEngine", call: Call) -> Transcript:
         client = engine.client()
 
         def progress(done: float, total: float | None) -> None:

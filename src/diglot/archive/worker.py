@@ -14,11 +14,12 @@ from typing import NamedTuple, Protocol
 
 from diglot.archive.inputs import STANDARD_INPUT
 from diglot.archive.places import place_at
-from diglot.archive.tasks import Call, ModelChoice, Result, Runner, Task
+from diglot.archive.tasks import Call, ModelChoice, Result, Runner, Task, identity_of
 from diglot.audio import open_audio
 from diglot.errors import AudioError, DiglotError, FormatError, ModelError
 from diglot.files import cause_of
-from diglot.pipeline.transcriber import Progress
+from diglot.pipeline.identifier import Progress
+from diglot.whisper.checkpoint import Checkpoint
 
 _THREADS = 16  # keep two batches of eight windows filled
 _REPORT_EVERY_S = 0.5
@@ -64,6 +65,9 @@ class Assignment:
     identity: str | None = None  # that the models must have
     with_turns: bool = False
     threads: int | None = None
+
+    def checkpoint(self) -> Checkpoint:
+        return self.task.checkpoint(self.models.load())
 
 
 class LocalWorker:
@@ -128,7 +132,7 @@ class LocalWorker:
         with self._lock:
             if self._runner is None:
                 models = given.models.load(given.threads)
-                if given.identity and given.identity != given.models.identity():
+                if given.identity and given.identity != identity_of(given.task, models):
                     raise ModelError(
                         "a worker found other weights or another state of the profile than the job began "
                         "with; make them the same on all machines, and run again"

@@ -94,6 +94,11 @@ def run_job(job: "Job", inputs: "Inputs", show: Callable[["Outcome", bytes], Non
     return outcomes
 
 
+def print_result(outcome: "Outcome", content: bytes) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
+
+
 def exit_if_failed(outcomes: Sequence["Outcome"]) -> None:
     if any(outcome.error for outcome in outcomes):
         raise typer.Exit(1)

@@ -1,13 +1,12 @@
 """`diglot transcribe`"""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from diglot.cli.archives import Archiving, Recordings, exit_if_failed, run_job, with_archiving
+from diglot.cli.archives import Archiving, Recordings, exit_if_failed, print_result, run_job, with_archiving
 from diglot.cli.listening import Listening, with_listening
 from diglot.cli.live import Live, with_live
 from diglot.cli.output import FormatOption, check_options, choose_format, with_write_options
@@ -57,13 +56,10 @@ def transcribe(
         options = replace(options, turns=read_transcript(turns, encoding=encoding))
     task = Transcribe(options, chosen.name, write_options)
     job = archiving.job(task, listening.model, listening.profile, [turns] if turns else [])
-    show = _print if not inputs.several else _print_line if chosen.name == "json" else _print_under_heading
+    show = (
+        print_result if not inputs.several else _print_line if chosen.name == "json" else _print_under_heading
+    )
     exit_if_failed(run_job(job, inputs, show))
-
-
-def _print(outcome: "Outcome", content: bytes) -> None:
-    sys.stdout.buffer.write(content)
-    sys.stdout.buffer.flush()
 
 
 def _print_line(outcome: "Outcome", content: bytes) -> None:

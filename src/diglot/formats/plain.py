@@ -4,10 +4,13 @@ from diglot.formats.characters import one_line
 from diglot.formats.options import WriteOptions
 from diglot.transcript import Transcript
 
+_FIRST_STRANGER = "Speaker 1"  # says nothing if there is no other
+
 
 def write(transcript: Transcript, options: WriteOptions) -> str:
     lines = []
-    speaker = None
+    alone = {segment.speaker for segment in transcript.segments if segment.text} == {_FIRST_STRANGER}
+    speaker = _FIRST_STRANGER if alone else None
     for segment in transcript.segments:
         if text := one_line(segment.text):
             name = f"{one_line(segment.speaker or '?')}: " if segment.speaker != speaker else ""
