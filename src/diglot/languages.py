@@ -34,6 +34,12 @@ def language_name(tag: str) -> str:
     return str(langcodes.get(tag).display_name()) if langcodes.tag_is_valid(tag) else tag
 
 
+@lru_cache(maxsize=1024)
+def script_of(tag: str) -> str:
+    """The ISO 15924 code of the script that the language is most often written in."""
+    return str(langcodes.get(tag).maximize().script)
+
+
 def suggestion(text: str, tags: Iterable[str]) -> str:
     """A clause that proposes the closest of `tags` to a mistyped code or name."""
     spellings = {spelling.lower(): tag for tag in tags for spelling in (language_name(tag), tag)}

@@ -31,7 +31,7 @@ _LINES = 2  # copies of each wide-band piece go through simulated phone lines
 _MUCH_S = 3000.0  # with more audio than this, one copy does
 _MOST_PIECES = 30  # of one file
 _CODEBOOK_S = 300.0
-_ABOVE_THE_BAND = 1e-5  # of the power, above 4.2 kHz: a line leaves less
+_ABOVE_THE_BAND = 3e-6  # of the power, above 5 kHz: a line leaves less
 _VOICES = 8  # groups that stand in for a language's speakers, where the table names none
 
 
@@ -173,8 +173,8 @@ def _pieces(clip: Clip, most: int) -> list[Floats]:
 
 def _copies(piece: Floats, lines: int, rng: np.random.Generator) -> list[Floats]:
     """The piece, then copies through random lines unless it has been through one already."""
-    power = np.abs(np.fft.rfft(piece)) ** 2
-    wide = power[np.fft.rfftfreq(len(piece), 1 / SAMPLE_RATE) > 4200].sum() > _ABOVE_THE_BAND * power.sum()
+    power = np.abs(np.fft.rfft(piece * np.hanning(len(piece)))) ** 2
+    wide = power[np.fft.rfftfreq(len(piece), 1 / SAMPLE_RATE) > 5000].sum() > _ABOVE_THE_BAND * power.sum()
     return [piece, *(levelled(Line.random(rng).transmit(piece, rng)) for _ in range(lines if wide else 0))]
 
 

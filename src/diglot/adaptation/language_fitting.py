@@ -1,5 +1,6 @@
 """Fitting the fusion and the gate, on examples whose speakers the scorers have not heard."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +20,7 @@ FOLDS = 4
 
 _NEVER = -1  # the fold of examples that labelled themselves
 _PULL = 20.0  # towards the shipped weights, in sounds
-_INSIDE_PRIOR = (1.0, 0.0, 0.0, 0.0, 0.0, 0.0, -2.0, -2.0, 0.0, 0.0)
-_INSIDE_PULL = np.array([5, 0.5, 0.5, 2, 1e-3] * 2)
+_OTHER_LANGUAGES = 0.7  # together as likely to come as this many classes: a large profile leaves little out
 _GATE_MISTAKES = 30  # with fewer to fit it on, the shipped gate is the better one
 
 
@@ -65,7 +65,7 @@ class HeldBack:
             knowledge,
             np.zeros((len(held), len(blank.classes), len(blank.fusion.weights))),
         )
-        for own, rows in result._by_fold():
+        for own, rows in result.by_fold():
             if own.modelled.any():
                 result.features[rows] = own.features([held[row].heard for row in rows], every=True)
         return result
@@ -77,27 +77,27 @@ class HeldBack:
     def evidence(self, fusions: Sequence[Fusion]) -> Scores:
         """With a fusion for each fold."""
         evidence = np.zeros((len(self.examples), len(self.knowledge[0].languages)))
-        for own, rows in self._by_fold():
+        for own, rows in self.by_fold():
             fusion = fusions[self.folds[rows[0]]]
-            fused = fusion.log_likelihoods(self.features[rows], self._seconds[rows])
+            fused = fusion.log_likelihoods(self.features[rows], self.seconds[rows])
             heard = [self.examples[row].heard for row in rows]
             evidence[rows] = replace(own, fusion=fusion).combined(heard, fused)
         return evidence
 
     def fit_fusion(self, used: Flags) -> Fusion:
         if not used.any():
-            return shipped.FUSION
+            return replace(shipped.FUSION, inside=self._inside)
         features, labels, weights = self.features[used], self.labels[used], self._weights(used)
         prior, count = shipped.FUSION.weights, len(shipped.FUSION.weights)
         # Whisper's own scores may weigh below zero: the discriminants hold them already.
         found = fit_softmax(
             features, labels, weights, prior, np.full(count, _PULL), range(1, count - 1), True
         )
-        fused = Fusion(*found).log_likelihoods(features, self._seconds[used])
-        by_length = np.stack([fused, fused * log_length(self._seconds[used])[:, None]], axis=2)
+        fused = Fusion(*found).log_likelihoods(features, self.seconds[used])
+        by_length = np.stack([fused, fused * log_length(self.seconds[used])[:, None]], axis=2)
         (scale, growth), _ = fit_softmax(by_length, labels, weights, (1.0, 0.0), np.full(2, _PULL * 5))
         fusion = Fusion(*found, (scale, float(np.clip(growth, 0, scale / 3))))
-        return replace(fusion, inside=self._fit_inside(fusion, used))
+        return replace(fusion, inside=self._inside)
 
     def fit_gate(self, evidence: Scores, used: Flags) -> Gate:
         knowledge = self.knowledge[0]
@@ -106,28 +106,6 @@ class HeldBack:
         right = evidence[inside][:, judge.columns].argmax(axis=1) == self.labels[inside]
         gate = Gate.fit(judge.measures(evidence[inside]), right) if (~right).sum() >= _GATE_MISTAKES else None
         return gate or shipped.GATE
-
-    def _fit_inside(self, fusion: Fusion, used: Flags) -> tuple[float, ...]:
-        """Each example also plays a stranger, with its own class struck out."""
-        fused, labels = fusion.log_likelihoods(self.features, self._seconds), self.labels
-        both = np.zeros((2, len(labels), len(fusion.inside)))
-        for own, indices in self._by_fold():
-            heard = [self.examples[index].heard for index in indices]
-            others = np.arange(len(own.classes)) != labels[indices, None]
-            for side, allowed in enumerate((others, np.ones_like(others))):
-                both[side, indices] = own.inside_features(heard, fused[indices], allowed)
-        rows = both[:, used].reshape(-1, len(fusion.inside))
-        # The prior on the distances holds around their usual size among one's own.
-        typical = self._typical_distances(rows[used.sum() :])
-        prior = np.array(_INSIDE_PRIOR)
-        prior[-1] = 2 - prior[-4:-2] @ typical
-        features = np.stack([np.zeros_like(rows), rows], axis=1)
-        sides = np.repeat([0, 1], used.sum())
-        return fit_softmax(features, sides, np.tile(self._weights(used), 2), tuple(prior), _INSIDE_PULL)[0]
-
-    @staticmethod
-    def _typical_distances(rows: Scores) -> Scores:
-        return np.asarray((rows[:, 1:3] + rows[:, 6:8]).mean(axis=0))
 
     def _weights(self, used: Flags) -> Scores:
         """Each class counts alike, so that the fusion leans to none."""
@@ -139,9 +117,14 @@ class HeldBack:
         return np.asarray(balanced / balanced.mean())
 
     @property
-    def _seconds(self) -> Scores:
+    def _inside(self) -> tuple[float, ...]:
+        prior = math.log(len(self.knowledge[0].classes) / _OTHER_LANGUAGES)
+        return tuple(weight for *rest, one in shipped.INSIDE for weight in (*rest, one + prior))
+
+    @property
+    def seconds(self) -> Scores:
         return np.array([example.heard.seconds for example in self.examples])
 
-    def _by_fold(self) -> list[tuple[Knowledge, Labels]]:
+    def by_fold(self) -> list[tuple[Knowledge, Labels]]:
         pairs = ((own, np.flatnonzero(self.folds == fold)) for fold, own in enumerate(self.knowledge))
         return [(own, rows) for own, rows in pairs if len(rows)]

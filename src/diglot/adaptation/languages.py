@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from diglot.language.scorers import Labels
 from diglot.language.scores import Scores
 from diglot.language.storage import Learned
 from diglot.language.verdicts import Judge
-from diglot.languages import base_language, language_name, language_tag
+from diglot.languages import base_language, language_name, language_tag, script_of
 from diglot.pipeline.models import Models, Name
 from diglot.pipeline.options import whisper_language
 from diglot.whisper.model import Whisper
@@ -155,13 +155,12 @@ def _errors(before: _Results, after: _Results, rows: Flags) -> Errors:
 
 
 def _closest(knowledge: Knowledge) -> dict[str, str]:
-    """A dialect's own language, or else the one that Whisper most takes an enrolled language for."""
-    own = knowledge.own
-    return {
-        tag: base_language(tag) if base_language(tag) in knowledge.known else knowledge.known[taken.argmax()]
-        for tag, enrolled, taken in zip(knowledge.classes, own.enrolled, own.taken_for, strict=True)
-        if enrolled
-    }
+    """A dialect's own language, or else the one in its script that Whisper most takes it for."""
+    closest, own, known = {}, knowledge.own, knowledge.known
+    for tag, taken in compress(zip(knowledge.classes, own.taken_for, strict=True), own.enrolled):
+        ranks = [(other == base_language(tag), script_of(other) == script_of(tag)) for other in known]
+        closest[tag] = max(zip(ranks, taken, known, strict=True))[-1]
+    return closest
 
 
 def _named_writers(decode_as: Mapping[str, str], classes: set[str], whisper: Whisper) -> dict[str, str]:

@@ -14,7 +14,7 @@ from diglot.formats.source import Source, parse_language
 
 Column = Literal["language", "speaker", "text"]
 
-_COLUMNS = ("path", "language", "speaker", "text", "class")
+_COLUMNS = ("path", "language", "speaker", "text", "class", "transcript")
 _LISTED = 5  # of the rows that are wrong
 
 
@@ -26,6 +26,7 @@ class Clip:
     text: str | None = None
     voice_class: str | None = None  # the user's name for a group of speakers
     origin: str = ""  # for messages, as `table.csv:7`
+    transcript: Path | None = None  # of a whole recording
 
 
 def read_clips(
@@ -34,11 +35,9 @@ def read_clips(
     """Each clip, checked to exist and to have the `needed` cells. Folders name the first of those."""
     source = Path(source)
     clips, faults = list[Clip](), list[str]()
-    for origin, path, cells in (
-        _folders(source, needed[0]) if source.is_dir() else _table(source, needed, encoding)
-    ):
+    for origin, cells in _folders(source, needed[0]) if source.is_dir() else _table(source, needed, encoding):
         try:
-            clips.append(_clip(origin, path, cells, needed))
+            clips.append(_clip(origin, cells, needed))
         except (DataError, OptionError) as error:
             faults.append(f"{origin}: {error}")
     if faults := list(dict.fromkeys(faults)):
@@ -49,21 +48,37 @@ def read_clips(
     return clips
 
 
-def _clip(origin: str, path: Path, cells: dict[str, str], needed: Sequence[Column]) -> Clip:
+def _clip(origin: str, cells: dict[str, str], needed: Sequence[Column]) -> Clip:
     language = parse_language(cells.get("language"))
     for column in ("path", *needed):
         if column not in cells or (column == "language" and not language):
             raise DataError(f"the row has no {column}")
-    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
-        raise DataError(f"no such file: {path}")
-    return Clip(path, language, cells.get("speaker"), cells.get("text"), cells.get("class"), origin)
+    if not os.path.isfile(cells["path"]):  # noqa: PTH113 - Path.is_file raises for a name that is too long
+        raise DataError(f"no such file: {cells['path']}")
+    transcript = Path(cells["transcript"]) if "transcript" in cells else None
+    return Clip(
+        Path(cells["path"]),
+        language,
+        cells.get("speaker"),
+        cells.get("text"),
+        cells.get("class"),
+        origin,
+        transcript,
+    )
 
 
-def _table(table: Path, needed: Sequence[Column], encoding: str) -> list[tuple[str, Path, dict[str, str]]]:
+def _table(table: Path, needed: Sequence[Column], encoding: str) -> list[tuple[str, dict[str, str]]]:
     wanted = ["path", *needed]
     header = Header(_column, lambda names: set(wanted) <= set(names), f"the columns {', '.join(wanted)}")
     return [
-        (f"{table}:{line}", table.parent / cells.get("path", "").replace("\\", "/"), cells)
+        (
+            f"{table}:{line}",
+            cells
+            | {
+                name: str(table.parent / cells[name].replace("\\", "/"))
+                for name in cells.keys() & {"path", "transcript"}
+            },
+        )
         for line, cells in read_rows(Source.load(table, encoding), header)
     ]
 
@@ -73,11 +88,11 @@ def _column(heading: str) -> str | None:
     return name if name in _COLUMNS else None
 
 
-def _folders(root: Path, label: Column) -> list[tuple[str, Path, dict[str, str]]]:
+def _folders(root: Path, label: Column) -> list[tuple[str, dict[str, str]]]:
     found = []
     for path, _ in find_recordings([root]):
         name, *rest = path.relative_to(root).parts
         if not rest:
             raise DataError(f"{path}: lies in no folder; give each {label} a folder of its own")
-        found.append((str(root / name), path, {"path": str(path), label: name}))
+        found.append((str(root / name), {"path": str(path), label: name}))
     return found

@@ -1,7 +1,7 @@
 """Three measures of confidence in the best language, and their Bayesian fusion (Zhong, Chen, Zhu and Liu)."""
 
+import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,6 +86,6 @@ class Gate:
 def detection_threshold(false_alarm_rate: float) -> float:
     """The log-likelihood ratio that other languages pass at most this often, however close to the target.
 
-    Calibrated Gaussian ratios of non-targets follow N(−μ, 2μ). Their share above t peaks at μ = t.
+    A calibrated ratio has a mean of one over the non-targets, so Markov's inequality gives the bound.
     """
-    return NormalDist().inv_cdf(false_alarm_rate) ** 2 / 2
+    return -math.log(false_alarm_rate)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cho_factor, cho_solve
 
 from diglot.language.features import POOLED, Heard
 from diglot.language.scorers import Labels, membership, vectors
@@ -69,36 +69,24 @@ class Discriminant:
         """
         return ((self.view.of(heard) - self._centre) @ self._directions).astype(np.float64)
 
-    def distances(self, heard: Sequence[Heard]) -> Scores:
-        """[sounds, classes]: the log of the squared Mahalanobis distance."""
-        points, means = self._whitened(self.view.of(heard)), self._whitened(self.means)
-        squares = (points**2).sum(axis=0)[:, None] - 2 * points.T @ means + (means**2).sum(axis=0)
-        return np.asarray(np.log(np.maximum(squares, 1e-6), dtype=np.float64))
-
-    def _whitened(self, points: Floats) -> Floats:
-        columns: Floats = solve_triangular(
-            self._spread, (points - self._centre).T, lower=True, check_finite=False
-        )
-        return columns
+    def likeness(self, heard: Sequence[Heard]) -> Scores:
+        """[sounds, classes]: the plain cosine to each mean."""
+        points = self.view.of(heard)
+        lengths = np.outer(np.linalg.norm(points, axis=1), np.linalg.norm(self.means, axis=1))
+        return np.asarray(points @ self.means.T / (lengths + 1e-9), np.float64)
 
     @cached_property
     def _centre(self) -> Floats:
         weights = np.minimum(self.counts, 1)
-        centre: Floats = weights @ self.means / weights.sum()
-        return centre
+        return np.asarray(weights @ self.means / weights.sum())
 
     @cached_property
-    def _spread(self) -> Floats:
+    def _directions(self) -> Floats:
+        """[dimensions, classes], each scaled so that a class's sounds spread by about one along it."""
         total = self.counts.sum()
         covariance = self.scatter / total
         variances = np.diag(covariance)
         ridge = (self.view.shrinkage + _PRIOR_SOUNDS / total) * variances + 1e-3 * variances.mean() + 1e-9
-        factor: Floats = cholesky(covariance + np.diag(ridge), lower=True, check_finite=False)
-        return factor
-
-    @cached_property
-    def _directions(self) -> Floats:
-        means = self._whitened(self.means)
-        units = means / (np.linalg.norm(means, axis=0) + 1e-9)
-        directions: Floats = solve_triangular(self._spread, units, trans="T", lower=True, check_finite=False)
-        return directions
+        offsets = (self.means - self._centre).T
+        directions = cho_solve(cho_factor(covariance + np.diag(ridge), check_finite=False), offsets)
+        return np.asarray(directions / np.sqrt((directions * offsets).sum(axis=0) + 1e-12))

@@ -16,13 +16,14 @@ from diglot.language.fusion import Features, Fusion
 from diglot.language.pprlm import Phonotactics, Pprlm
 from diglot.language.scorers import Labels, OwnScores, Scorer, vectors
 from diglot.language.scores import OPEN_RARITY, Calibration, Scores, log_chances, log_length, rarities
+from diglot.languages import base_language
 
 # In the order of their weights.
 SCORERS = ("whisper", "low layer", "middle layer", "high layer", "spread", "scores", "chances", "pprlm")
 
 _LEAST_WEIGHT = 4  # of sounds, before a class is modelled
 _RULED_OUT = -1e3
-_ODDS_LIMIT = 8.0
+_LEAST_CHANCE = 3e-4
 _FLOOR = -25.0  # of the evidence, below the best language's
 
 
@@ -42,7 +43,7 @@ class Example:
 class Knowledge:
     """With no `classes`, it is Whisper's own scores, calibrated.
 
-    Whisper's scores, and the distance to the classes, say whether a sound is in one of them at all.
+    Whisper's scores, and their likeness to the classes', say whether a sound is in one of them at all.
     The fused scorers then say in which.
     """
 
@@ -126,11 +127,10 @@ class Knowledge:
         evidence = self._own_evidence(heard)
         if self.modelled.sum() > 1:
             fused = self.maturity * fused + (1 - self.maturity) * evidence[:, self.columns]
-            allowed = np.tile(self.modelled, (len(heard), 1))
-            odds = (self.inside_features(heard, fused, allowed) @ self.fusion.inside)[:, None]
-            evidence = log_chances(np.where(self._claimed(allowed), _RULED_OUT, evidence)) - np.logaddexp(
-                0, odds
-            )
+            odds = (self.inside_features(heard, fused, self.modelled) @ self.fusion.inside)[:, None]
+            evidence = log_chances(
+                np.where(self.modelled @ self._stands_for, _RULED_OUT, evidence)
+            ) - np.logaddexp(0, odds)
             among = log_chances(fused[:, self.modelled])
             evidence[:, self.columns[self.modelled]] = among - np.logaddexp(0, -odds)
         return _floored(evidence)
@@ -146,18 +146,19 @@ class Knowledge:
         return features
 
     def inside_features(self, heard: Sequence[Heard], fused: Scores, allowed: Flags) -> Scores:
-        """What tells whether a sound is in any of its `allowed` classes.
+        """What tells whether a sound is in any of the `allowed` classes.
 
-        These are Whisper's log-odds of that, the distance to the best class in two views, the length and
-        one. They stand in the first five columns if Whisper knows that class, and else in the last five.
+        These are Whisper's log-odds of that and of the best other language, the unlikeness to the best class,
+        the length and one. They fill the first five columns if Whisper knows that class, else the last five.
         """
-        best = np.where(allowed, fused, -np.inf).argmax(axis=1)
-        mass = (np.exp(self._own_evidence(heard)) * self._claimed(allowed)).sum(axis=1)
-        odds = np.clip(np.log((mass + 1e-9) / (1 - mass + 1e-9)), -_ODDS_LIMIT, _ODDS_LIMIT)
-        far = [one.distances(heard)[np.arange(len(heard)), best] for one in self.discriminants[POOLED:]]
-        plain = np.column_stack([odds, *far, log_length(_seconds(heard)), np.ones(len(heard))])
-        enrolled = self._strangers[best, None]
-        return np.concatenate([plain * ~enrolled, plain * enrolled], axis=1)
+        best, claimed = np.where(allowed, fused, -np.inf).argmax(axis=1), allowed @ self._stands_for
+        own = np.exp(self._own_evidence(heard))
+        chances = np.clip([own @ claimed, (own * ~claimed).max(axis=1)], _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        unlike = np.log(1.001 - self.discriminants[-1].likeness(heard)[np.arange(len(heard)), best])
+        odds = np.log(chances / (1 - chances))
+        plain = np.column_stack([*odds, unlike, log_length(_seconds(heard)), np.ones(len(heard))])
+        stranger = self._strangers[best, None]
+        return np.concatenate([plain * ~stranger, plain * stranger], axis=1)
 
     def _own_evidence(self, heard: Sequence[Heard]) -> Scores:
         scores = vectors(heard)[:, -len(self.known) :].astype(np.float64)
@@ -165,14 +166,10 @@ class Knowledge:
         evidence[:, : len(self.known)] = self.calibration.evidence([scores], _seconds(heard), OPEN_RARITY)
         return log_chances(evidence)
 
-    def _claimed(self, allowed: Flags) -> Flags:
-        """[sounds, languages]: those that the allowed classes stand for, as a dialect for its base."""
-        claimed: Flags = allowed @ self._stands_for
-        return claimed
-
     @cached_property
     def _stands_for(self) -> Flags:
-        names = [(name, name.partition("-")[0]) for name in self.classes]
+        """[classes, languages]: its own column and, for a dialect, that of its language."""
+        names = [(name, base_language(name)) for name in self.classes]
         return np.array([[language in own for language in self.languages] for own in names], bool)
 
     @cached_property

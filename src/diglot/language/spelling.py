@@ -2,12 +2,11 @@
 
 from functools import lru_cache
 
-import langcodes
 import numpy as np
 import regex
 
 from diglot.language.scores import Scores
-from diglot.languages import base_language
+from diglot.languages import base_language, script_of
 
 _TEXT_CODES = {"fil": "tl"}
 _COMPOSED_SCRIPTS = {"Hans": "Han", "Hant": "Han", "Jpan": "Han Hiragana Katakana", "Kore": "Hangul Han"}
@@ -52,7 +51,7 @@ def _code(language: str) -> str:
 @lru_cache(maxsize=256)
 def _script(language: str) -> regex.Pattern[str]:
     """Matches a letter of the language's usual script, or any letter if that is not known."""
-    script = langcodes.get(language).maximize().script or ""
+    script = script_of(language)
     try:
         return regex.compile(
             "|".join(rf"\p{{Script={name}}}" for name in _COMPOSED_SCRIPTS.get(script, script).split())

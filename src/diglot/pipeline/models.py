@@ -77,12 +77,13 @@ class Models:
     def updating(self, profile: Name, change: str) -> AbstractContextManager[Update]:
         """See `diglot.profile.updating`."""
         name = self.name if hub_id(self.name) else str(Path(self.name).resolve())
-        return updating(profile, name, self._identity, change)
+        return updating(profile, name, self.identity, change)
 
     @property
-    def _identity(self) -> str:
+    def identity(self) -> str:
+        """Of the weights."""
         return weights_identity(find_checkpoint(self.name))
 
     def _check(self) -> None:
         if self.profile:
-            self.profile.check_weights(self.name, self._identity)
+            self.profile.check_weights(self.name, self.identity)

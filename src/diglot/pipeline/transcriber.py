@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Self
 
 from diglot.audio import AudioSource, open_audio
@@ -63,6 +63,25 @@ class Transcriber:
         If `eager`, the first passages are short, so that segments come sooner.
         """
         return Transcription(self, source, options, progress or (lambda done, total: None), engine, eager)
+
+    def describe(self, options: Options) -> Transcript:
+        """A transcript with no segments yet, and a record of what will make them."""
+        profile = self.models.profile
+        settings = {
+            "languages": list(options.languages),
+            "online": options.online,
+            "decode_as": dict(options.decode_as),
+            "beams": options.beams,
+            "precision": self.precision,
+            "given_turns": options.turns is not None,
+            **options.text.settings(),
+            **options.speakers.settings(),
+            **asdict(options.audio),
+            "channel_names": list(options.audio.channel_names),
+        }
+        return Transcript(
+            (), model=self.name, profile=str(profile.folder) if profile else None, settings=settings
+        )
 
     def labeller(self, options: Options) -> Labeller:
         """For one recording."""
@@ -139,26 +158,11 @@ class Transcription:
     def transcript(self) -> Transcript:
         """Finish the work, and return the segments not yet taken with a record of what made them."""
         segments, options = tuple(self), self._options
-        profile = self._transcriber.models.profile
-        settings = {
-            "languages": list(options.languages),
-            "online": options.online,
-            "decode_as": dict(options.decode_as),
-            "beams": options.beams,
-            "precision": self._transcriber.precision,
-            "given_turns": options.turns is not None,
-            **options.text.settings(),
-            **options.speakers.settings(),
-            **asdict(options.audio),
-            "channel_names": list(options.audio.channel_names),
-        }
-        return Transcript(
-            segments,
+        return replace(
+            self._transcriber.describe(options),
+            segments=segments,
             audio=self._path,
             duration=round(self._end, 2),
-            model=self._transcriber.name,
-            profile=str(profile.folder) if profile else None,
-            settings=settings,
             warnings=self.warnings,
             speakers=options.turns.speakers if options.turns else (),
             sections=options.turns.sections if options.turns else (),

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -19,9 +18,9 @@ Floats = NDArray[np.float32]
 _Loader = Callable[[], NDArray[Any]]
 
 _STORAGE_TYPES = {
-    "FloatStorage": np.float32,
-    "HalfStorage": np.float16,
-    "BFloat16Storage": ml_dtypes.bfloat16,
+    "FloatStorage": "float32",
+    "HalfStorage": "float16",
+    "BFloat16Storage": "bfloat16",
 }
 
 
@@ -29,6 +28,8 @@ class Weights:
     """Tensors by their name in `transformers`, less the leading `model.`."""
 
     def __init__(self, files: Iterable[Path]) -> None:
+        import ml_dtypes  # noqa: F401 - slow to import; it teaches NumPy bfloat16
+
         self._loaders: dict[str, _Loader] = {}
         for path in files:
             self._folder = path.parent
