@@ -1,5 +1,6 @@
 import random
 import wave
+from dataclasses import replace
 
 import pytest
 
@@ -282,3 +283,17 @@ def test_four_hours(show):
         page.locator(".ruler").bounding_box()["width"]
         > 1.5 * page.locator(".timeline").bounding_box()["width"]
     )
+
+
+def test_words_in_another_language_and_decoded_turns_are_marked(show):
+    mixed = said(0, "Imos ver o prime time hoxe", "gl")
+    words = [replace(w, language="en") if w.text in ("prime", "time") else w for w in mixed.words]
+    page = show(
+        Transcript((replace(mixed, words=tuple(words)), said(6, "Bonan tagon", "eo", decoded_as="it")))
+    )
+
+    assert page.locator(".said span[lang=en]").all_text_contents() == ["prime", "time"]
+    assert page.locator("[data-code=en]").all_text_contents() == ["prime"]
+    expect(page.locator(".shares li").filter(has_text="English")).to_contain_text("25%")  # 2 s of 8
+    expect(page.locator(".paragraph").last).to_contain_text("Written as Italian")
+    expect(page.locator(".doubts")).to_have_count(0)

@@ -15,6 +15,7 @@ _TAIL_HOPS = 8  # and of that after it
 _PAUSE_HOPS = 22  # always a cut
 _LEAST_HOPS, _MOST_HOPS = 16, 280  # of speech between two cuts
 _AHEAD_HOPS, _AHEAD_VOICED_HOPS = 16, 12  # heard after a break before it is judged
+_SECOND_LOOK_HOPS = 56
 _HISTORY_HOPS = 160  # on less, ordinary changes of sound pass for changes of voice
 # By the seconds of speech before a break, the chance of a sentence's end that makes it a cut.
 _NEEDED = ((0.5, 1.5, 3.0, 6.0), (0.6, 0.35, 0.25, 0.1))
@@ -22,7 +23,10 @@ _NEEDED = ((0.5, 1.5, 3.0, 6.0), (0.6, 0.35, 0.25, 0.1))
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """One lane from the last cut on. The hops after `cut` are a look ahead, and open the next piece."""
+    """One lane from the last cut on. The hops after `cut` are a look ahead, and open the next piece.
+
+    A `cut` of 0 is a second, longer look past the last cut.
+    """
 
     passage: Passage
     cut: int
@@ -76,6 +80,8 @@ class Endpointer:
             yield from self._cut(voiced[-1][1] + _TAIL_HOPS)
         elif found := self._best_break(heard, voiced):
             yield from self._cut(*found)
+        elif self._promised and 0 <= heard - _SECOND_LOOK_HOPS < _STRIDE_HOPS:
+            yield Piece(self.open, 0, 0.0)
 
     def _best_break(self, heard: int, voiced: list[tuple[int, int]]) -> tuple[int, float] | None:
         first = voiced[0][0]

@@ -15,10 +15,9 @@ import typer
 
 from diglot.cli.console import report_warning
 from diglot.cli.listening import Listening
-from diglot.cli.output import prepare_destination
 from diglot.cli.sharing import shared_options
 from diglot.errors import OptionError
-from diglot.files import write_atomically
+from diglot.files import prepare_destination, write_atomically
 from diglot.formats import Format, WriteOptions
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ def _listen(
 
     if listening.model is None and listening.profile is None:
         listening.model = LIVE_MODEL
-    options = replace(listening.options, audio=audio)
+    options = replace(listening.options, audio=audio, online=True)
     with LiveStream(listening.transcriber, options, provisional=provisional) as stream:
 
         def finish(number: int, frame: object) -> None:

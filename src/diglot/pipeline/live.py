@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Self
@@ -34,7 +35,7 @@ class _Lane:
     reader: SentenceReader
     channel: str | None
     open: Passage  # the endpointer's, for another thread to read
-    pieces: int = 0  # that were cut so far
+    changes: int = 0  # cuts and finals so far, each of which outdates a guess
     guessed_to: float = 0.0
     guess_shown: bool = False
 
@@ -156,7 +157,7 @@ class LiveStream:
             self._waiting.extend(sorted(cut, key=lambda item: item[1].passage.end))
             for lane in self._lanes:
                 lane.open = lane.endpointer.open
-                lane.pieces += sum(owner is lane for owner, _ in cut)
+                lane.changes += sum(owner is lane and piece.cut > 0 for owner, piece in cut)
             self._ended |= last
             self._tell_of_delay()
             self._changed.notify_all()
@@ -187,11 +188,12 @@ class LiveStream:
                 if not self._waiting:
                     return self._events.put(None)
                 lane, piece = self._waiting[0]
-            with self._client.turn():
+            with self._client.turn() if piece.cut or lane.reader.held else nullcontext():
                 finals, held = lane.reader.read(piece, self._client.check)
             with self._changed:
                 self._waiting.popleft()
-                self._announce(lane, finals, held, piece.passage.end)
+                if piece.cut or finals or held:
+                    self._announce(lane, finals, held, piece.passage.end)
                 self._tell_of_delay()
                 self._changed.notify_all()
 
@@ -199,7 +201,7 @@ class LiveStream:
         for segment in finals:
             self._drafter.heard(segment.language)
             self._events.put(Final(segment))
-            lane.guess_shown = False
+            lane.guess_shown, lane.changes = False, lane.changes + 1
         if held and len(self._threads) > 1 and not self._told_s:
             self._show(lane, Provisional(held.start, held.end, held.text, held.language))
         elif lane.guess_shown and not held:
@@ -216,11 +218,11 @@ class LiveStream:
                 if self._ended or not (lane := self._lane_to_draft()):
                     return
                 passage = lane.reader.held.then(lane.open) if lane.reader.held else lane.open
-                lane.guessed_to, pieces = passage.end, lane.pieces
+                lane.guessed_to, changes = passage.end, lane.changes
             with self._client.spare_time() as is_free:
                 guess = self._drafter.draft(passage, is_free)
             with self._changed:
-                if guess and lane.pieces == pieces:
+                if guess and lane.changes == changes:
                     self._show(lane, guess)
 
     def _lane_to_draft(self) -> _Lane | None:

@@ -35,11 +35,14 @@ class _Order:
 
 
 class SharedEngine:
-    """Give each recording a `client()`, and a thread of its own. Its result is what it would be alone."""
+    """Give each recording a `client()`, and a thread of its own. Its result is what it would be alone.
 
-    def __init__(self, workers: int | None = None) -> None:
+    `on_batch` is told the size of each batch.
+    """
+
+    def __init__(self, workers: int | None = None, on_batch: Callable[[int], None] | None = None) -> None:
         self.seats = Seats(workers or min(_WORKERS, allowed_cores()))
-        self.batches = self.windows = 0  # decoded so far
+        self._on_batch = on_batch or (lambda windows: None)
         self._changed = threading.Condition()
         self._waiting: dict[Urgency, dict[Client, list[_Order]]] = {urgency: {} for urgency in Urgency}
         self._busy = dict.fromkeys(Urgency, 0)
@@ -136,17 +139,17 @@ class SharedEngine:
             if abandoned():
                 raise Cancelled
 
-        outcomes: Sequence[Hypothesis | Exception]
+        outcomes: list[Hypothesis | Exception]
         try:
-            outcomes = read_batch([order.job for order in batch], tick)
+            outcomes = [*read_batch([order.job for order in batch], tick)]
         except Exception as error:
             if len(owners) > 1 and not abandoned():  # one client's job must not fail another's
                 for client in owners:
                     self._run([order for order in batch if order.client is client], seat)
                 return
             outcomes = [error] * len(batch)
+        self._on_batch(len(batch))
         with self._changed:
-            self.batches, self.windows = self.batches + 1, self.windows + len(batch)
             for order, outcome in zip(batch, outcomes, strict=True):
                 order.outcome, order.ticks = outcome, _TICKS
             self._changed.notify_all()

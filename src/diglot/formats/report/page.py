@@ -26,8 +26,11 @@ def style() -> str:
     return _asset("report.css")
 
 
-def render(transcript: Transcript, audio: Path | None = None) -> str:
-    """One page that needs no other file. Raises AudioError if `audio` holds no sound."""
+def render(transcript: Transcript, audio: Path | None = None, *, sound: bytes | None = None) -> str:
+    """One page that needs no other file. Raises AudioError if `audio` holds no sound.
+
+    `sound` stands in for `audio`, if that is compressed already.
+    """
     data = view_data(transcript, audio.name if audio else None)
     code, css = script() + _asset("standalone.js"), style()
     return Template(_asset("page.html")).substitute(
@@ -38,7 +41,7 @@ def render(transcript: Transcript, audio: Path | None = None) -> str:
         style_hash=_hash(css),
         # Without "<", nothing in a script element can end it or open a comment.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        sound=_sound_elements(compress(audio)) if audio else "",
+        sound=_sound_elements(compress(audio) if audio else sound or b""),
     )
 
 

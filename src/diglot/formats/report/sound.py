@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from diglot.audio import SAMPLE_RATE, Recording, open_audio
+from diglot.audio import SAMPLE_RATE, AudioOptions, Recording, open_audio
 from diglot.audio.blocks import BLOCK_SAMPLES, Samples
 from diglot.errors import AudioError
 
@@ -17,11 +17,11 @@ MAX_HOURS = 24
 _OPUS = {"b": "16000", "application": "voip", "frame_duration": "60", "compression_level": "4"}
 
 
-def compress(path: Path) -> bytes:
+def compress(path: Path, options: AudioOptions | None = None) -> bytes:
     """Mono Opus on the recording's own clock. Only decoded samples get through: no tags, no pictures."""
     buffer = io.BytesIO()
     with (
-        open_audio(path) as recording,
+        open_audio(path, options or AudioOptions()) as recording,
         av.open(buffer, "w", format="webm", options={"fflags": "+bitexact"}) as container,
     ):
         stream = container.add_stream("libopus", SAMPLE_RATE, options=dict(_OPUS), layout="mono")

@@ -8,20 +8,27 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from diglot.languages import language_name
-from diglot.transcript import Segment, Transcript
+from diglot.switches import by_language, foreign, settled
+from diglot.transcript import Segment, Transcript, Word
 
 UNSURE_WORD = 0.5  # more likely wrong than right
 UNSURE_LANGUAGE = 0.7
 PARAGRAPH_CHARACTERS = 400
 PARAGRAPH_PAUSE_S = 2.0
 
-# Text between words, or [text, start, end] with the confidence as a fourth item if it is low.
-Piece = str | list[str | float]
+# Text between words, or [text, start, end] and then, as far as needed, the confidence if it is low and the
+# language if it is not the paragraph's.
+Piece = str | list[str | float | None]
 
 
-def view_data(transcript: Transcript, audio_name: str | None = None) -> dict[str, Any]:
-    """What `mountReport` takes. A page gets passed around, so it holds no folder names."""
-    segments = sorted(transcript.segments, key=lambda segment: segment.start)
+def view_data(
+    transcript: Transcript, audio_name: str | None = None, by_segment: bool = False
+) -> dict[str, Any]:
+    """What `mountReport` takes. A page gets passed around, so it holds no folder names.
+
+    With `by_segment`, each segment is a paragraph of its own, as an editor needs.
+    """
+    segments = sorted(map(settled, transcript.segments), key=lambda segment: segment.start)
     title = audio_name or _last_part(transcript.audio)
     path = transcript.audio
     return {
@@ -29,8 +36,8 @@ def view_data(transcript: Transcript, audio_name: str | None = None) -> dict[str
         "model": _last_part(transcript.model),
         "duration": max([transcript.duration or 0.0, *(segment.end for segment in segments)]),
         "warnings": [text.replace(path, title) if path else text for text in transcript.warnings],
-        "languages": _languages(segments),
-        "paragraphs": [_paragraph(run) for run in _runs(segments)],
+        "languages": _languages(part for segment in segments for part in by_language(segment)),
+        "paragraphs": list(map(_paragraph, ([each] for each in segments) if by_segment else _runs(segments))),
     }
 
 
@@ -66,6 +73,7 @@ def _labels(segment: Segment) -> dict[str, Any]:
         "topic": segment.topic,
         "unsure": confidence is not None and confidence < UNSURE_LANGUAGE,
         "mismatch": segment.mismatch,
+        "decoded_as": segment.decoded_as and language_name(segment.decoded_as),
     }
 
 
@@ -113,11 +121,12 @@ def _pieces(segment: Segment) -> list[Piece]:
         found = segment.text.find(word.text, done)
         if found < 0:
             return whole
-        low = (
-            [round(word.confidence, 2)]
-            if word.confidence is not None and word.confidence < UNSURE_WORD
-            else []
-        )
-        pieces += [segment.text[done:found], [word.text, round(word.start, 3), round(word.end, 3), *low]]
+        pieces += [segment.text[done:found], _word(word, foreign(word, segment))]
         done = found + len(word.text)
     return [piece for piece in (*pieces, segment.text[done:]) if piece] if pieces else whole
+
+
+def _word(word: Word, language: str | None) -> Piece:
+    low = round(word.confidence, 2) if word.confidence is not None and word.confidence < UNSURE_WORD else None
+    marks = [low, language] if language else [] if low is None else [low]
+    return [word.text, round(word.start, 3), round(word.end, 3), *marks]

@@ -9,7 +9,7 @@ class Player extends EventTarget {
   #frame = 0;
   #objectUrl = null;
 
-  constructor(duration, backdrop) {
+  constructor(duration) {
     super();
     this.duration = duration;
     this.audio = html("audio", {
@@ -41,7 +41,7 @@ class Player extends EventTarget {
         { class: "controls" },
         this.button,
         html("span", { class: "clock" }, this.now, html("span", { class: "total" }, ` / ${clock(duration)}`)),
-        html("div", { class: "scrubber" }, backdrop, this.slider),
+        html("div", { class: "scrubber" }, svg("svg"), this.slider),
         this.#speeds(),
         this.audio,
       ),
@@ -55,6 +55,11 @@ class Player extends EventTarget {
 
   get time() {
     return this.ready ? this.audio.currentTime : this.#position;
+  }
+
+  /** Show a drawing behind the slider. */
+  set backdrop(drawing) {
+    this.slider.previousSibling.replaceWith(drawing);
   }
 
   /** Take the recording, as a Blob or a URL. */

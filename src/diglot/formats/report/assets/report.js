@@ -17,8 +17,9 @@ function linked(data) {
     colour: language.tag ? `colour-${rank % COLOURS}` : "colour-none",
   }));
   const byTag = new Map(languages.map((language) => [language.tag, language]));
-  const paragraphs = data.paragraphs.map((paragraph) => ({
+  const paragraphs = data.paragraphs.map((paragraph, index) => ({
     ...paragraph,
+    index,
     language: byTag.get(paragraph.language),
   }));
   return { ...data, languages, paragraphs };
@@ -67,8 +68,8 @@ function heading({ title, model, duration, languages, paragraphs, warnings }) {
   );
 }
 
-function keyHelp() {
-  const rows = KEY_HELP.flatMap(([keys, effect]) => [
+function keyList(meanings) {
+  const rows = meanings.flatMap(([keys, effect]) => [
     html(
       "dt",
       {},
@@ -76,14 +77,18 @@ function keyHelp() {
     ),
     html("dd", {}, effect),
   ]);
+  return html("dl", { class: "keys" }, rows);
+}
+
+function keyHelp() {
   const dialog = html(
     "dialog",
     { "aria-label": "Keys" },
-    html("dl", {}, rows),
+    keyList(KEY_HELP),
     html(
       "p",
       {},
-      "A dotted line marks an unsure word. A dashed code with a question mark, and a thin bar on the timeline, mark an unsure language.",
+      "A dotted line marks an unsure word. A dashed code with a question mark, and a thin bar on the timeline, mark an unsure language. Tinted words are in another language than their paragraph.",
     ),
     html("button", { onclick: () => dialog.close() }, "Close"),
   );
@@ -109,13 +114,7 @@ function shortcut(event, { player, text, search, help }) {
   action();
 }
 
-/**
- * Draw the result of Python's `view_data` in `root`. Give the returned `player` a recording with
- * `load(blobOrUrl)`, or let the reader choose one with `ask(reason)`. `unmount()` takes it all away.
- */
-function mountReport(root, data) {
-  const report = linked(data);
-  const player = new Player(report.duration, strip(report.paragraphs, report.duration));
+function drawReport(report, player) {
   const tools = html("div", { class: "tools" });
   const text = new TranscriptText(report, player, () => ({
     top: tools.getBoundingClientRect().bottom,
@@ -147,14 +146,37 @@ function mountReport(root, data) {
     player.element,
     help,
   );
-  root.replaceChildren(view);
-
+  player.backdrop = strip(report.paragraphs, report.duration);
   const onKey = (event) => shortcut(event, { player, text, search, help });
-  document.addEventListener("keydown", onKey);
-  const unmount = () => {
-    document.removeEventListener("keydown", onKey);
-    player.audio.pause();
-    view.remove();
+  document.addEventListener("keydown", onKey, { signal: report.signal });
+  return { view, text };
+}
+
+/**
+ * Draw the result of Python's `view_data` in `root`. Give the returned `player` a recording with
+ * `load(blobOrUrl)`, or let the reader choose one with `ask(reason)`. `update(data)` shows another
+ * transcript of the same recording, which plays on. `unmount()` takes it all away.
+ * `root` gets a "pick" event, with the paragraph's index as its detail, when the reader moves to a word.
+ */
+function mountReport(root, data) {
+  const player = new Player(data.duration);
+  let listeners = null;
+  const mounted = {
+    player,
+    text: null,
+    update(data) {
+      listeners?.abort();
+      listeners = new AbortController();
+      const { view, text } = drawReport({ ...linked(data), signal: listeners.signal }, player);
+      root.replaceChildren(view);
+      mounted.text = text;
+    },
+    unmount() {
+      listeners.abort();
+      player.audio.pause();
+      root.replaceChildren();
+    },
   };
-  return { player, unmount };
+  mounted.update(data);
+  return mounted;
 }

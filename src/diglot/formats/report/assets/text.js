@@ -37,15 +37,15 @@ class TranscriptText {
       },
       this.sheets.map((sheet) => sheet.element),
     );
-    if (this.words.length) this.#setCursor(this.words[0]);
+    if (this.words.length) this.setCursor(this.words[0]);
     else this.element.append(html("p", { class: "empty" }, "This transcript has no speech."));
     this.byTime = this.words.toSorted((a, b) => a.start - b.start);
-    player.addEventListener("time", () => this.#follow());
-    player.addEventListener("jump", () => this.showCurrent());
+    player.addEventListener("time", () => this.#follow(), { signal: report.signal });
+    player.addEventListener("jump", () => this.showCurrent(), { signal: report.signal });
   }
 
   #draw(paragraph, previous) {
-    const { language, speaker, topic, unsure, mismatch, start } = paragraph;
+    const { language, speaker, topic, unsure, mismatch, start, decoded_as: decodedAs } = paragraph;
     const first = this.words.length;
     const pieces = paragraph.pieces.map((piece) =>
       Array.isArray(piece) ? this.#word(piece, paragraph) : piece,
@@ -67,25 +67,32 @@ class TranscriptText {
         { class: "said" },
         paragraph.element,
         mismatch && html("span", { class: "flag" }, "Does not match the audio"),
+        decodedAs && html("span", { class: "flag decoded" }, `Written as ${decodedAs}`),
       ),
     );
     this.#wordOf.set(block.firstChild, paragraph.first);
     return [topic && topic !== previous?.topic && html("h2", {}, html("bdi", {}, topic)), block];
   }
 
-  #word([text, start, end, confidence], paragraph) {
+  #word([text, start, end, confidence, tag], paragraph) {
     const element = document.createElement("span");
     element.textContent = text;
     const word = { element, start, end, paragraph, index: this.words.length };
     if (text.length > LONGEST_WORD) element.className = "passage";
     const opens = this.words.at(-1)?.paragraph !== paragraph;
-    if (confidence !== undefined)
+    if (tag) this.#markForeign(element, tag, this.words.at(-1)?.element.lang !== tag || opens);
+    if (confidence != null)
       fill(element, { title: `Unsure: ${percent(confidence)}` }, []).classList.add("unsure");
-    if (confidence !== undefined || (opens && (paragraph.unsure || paragraph.mismatch)))
-      this.doubts.push(word);
+    if (confidence != null || (opens && (paragraph.unsure || paragraph.mismatch))) this.doubts.push(word);
     this.words.push(word);
     this.#wordOf.set(element, word);
     return element;
+  }
+
+  /** The first of a run of words in another language also shows its code. */
+  #markForeign(element, tag, first) {
+    const { name, colour } = this.report.languages.find((language) => language.tag === tag);
+    fill(element, { lang: tag, title: name, "data-code": first && tag }, []).classList.add("foreign", colour);
   }
 
   /** Scroll an element or a range to the upper part of the screen, unless it is in plain view. */
@@ -125,11 +132,13 @@ class TranscriptText {
 
   #takeFocus(word) {
     this.#moved = true;
-    this.#setCursor(word);
+    this.setCursor(word);
     word.element.focus({ preventScroll: true });
+    this.element.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: word.paragraph.index }));
   }
 
-  #setCursor(word) {
+  /** Make a word the text's one tab stop. */
+  setCursor(word) {
     if (word === this.#cursor) return;
     for (const name of ["tabindex", "role"]) this.#cursor?.element.removeAttribute(name);
     fill(word.element, { tabindex: 0, role: "button" }, []);
@@ -173,8 +182,8 @@ class TranscriptText {
     const action = {
       ArrowRight: () => move(this.words[index + forward]),
       ArrowLeft: () => move(this.words[index - forward]),
-      ArrowDown: () => move(paragraphs[paragraphs.indexOf(paragraph) + 1]?.first),
-      ArrowUp: () => move(paragraphs[paragraphs.indexOf(paragraph) - 1]?.first),
+      ArrowDown: () => move(paragraphs[paragraph.index + 1]?.first),
+      ArrowUp: () => move(paragraphs[paragraph.index - 1]?.first),
       Home: () => move(this.words[0]),
       End: () => move(this.words.at(-1)),
       Enter: () => this.player.play(start),

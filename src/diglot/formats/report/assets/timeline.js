@@ -52,12 +52,14 @@ class Timeline {
     );
     this.element = html("section", { class: "timeline", "aria-label": "Timeline" }, this.lanes);
     new ResizeObserver(() => this.#setZoom(this.#zoom)).observe(this.element);
-    player.addEventListener("time", () => this.#moveHead());
+    player.addEventListener("time", () => this.#moveHead(), { signal: report.signal });
   }
 
   #languages() {
     const spoken = groupBy(this.report.paragraphs, (paragraph) => paragraph.language);
-    const rows = this.report.languages.map((language) => ({ ...language, paragraphs: spoken.get(language) }));
+    const rows = this.report.languages
+      .filter((language) => spoken.has(language)) // others occur only in single words
+      .map((language) => ({ ...language, paragraphs: spoken.get(language) }));
     return this.#group("Languages", rows);
   }
 

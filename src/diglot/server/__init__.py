@@ -1,0 +1,1 @@
+"""`diglot serve`: an OpenAI-compatible API, live captions, and a page for corrections."""
