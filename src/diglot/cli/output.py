@@ -11,7 +11,6 @@ from diglot import formats
 from diglot.cli.console import report_warning
 from diglot.cli.sharing import shared_options
 from diglot.errors import OptionError
-from diglot.files import prepare_destination as prepare_destination
 from diglot.files import write_atomically
 from diglot.formats import Format, SubtitleOptions, WriteOptions
 from diglot.formats.options import OFFSET_WITH_PLAYER
