@@ -62,7 +62,7 @@ def tuning_rows() -> list[dict[str, str]]:
     return [row for row in rows if row["split"] == "train" and row["in_show"] == "no"]
 
 
-def hear_rows(rows: list[dict[str, str]]) -> Heard:
+def hear_rows(rows: list[dict[str, str]], variants=VARIANTS) -> Heard:
     clips, sounds, breaks = [], [], []
     for number, row in enumerate(rows):
         with open_audio(corpus() / row["path"]) as recording:
@@ -74,7 +74,7 @@ def hear_rows(rows: list[dict[str, str]]) -> Heard:
                 sounds.append(voiced_sound(passage, piece))
                 breaks.append(piece.after_break)
     network, features = open_session(NETWORK / "voices.onnx", allowed_cores()), {}
-    for seed, (channel, speed) in enumerate(VARIANTS):
+    for seed, (channel, speed) in enumerate(variants):
         changed = [
             _through(channel, signal.resample_poly(sound, 100, speed), np.random.default_rng([seed, clip]))
             for sound, clip in zip(sounds, clips, strict=True)

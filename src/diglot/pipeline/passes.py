@@ -6,6 +6,7 @@ from functools import partial
 from diglot.audio.speech import Passage
 from diglot.language.labelling import Labeller
 from diglot.language.labels import Labelled
+from diglot.pipeline.context import WithContext
 from diglot.pipeline.engine import Engine
 from diglot.pipeline.models import Models
 from diglot.pipeline.options import Options
@@ -37,7 +38,8 @@ class Passes:
         self, stages: Stages, labeller: Labeller, options: Options, engine: Engine, live: bool = False
     ) -> None:
         self._labeller, self._speaking = labeller, Speaking(stages.voices, options)
-        self._writer = stages.writers.start(options, engine, live)
+        writer = stages.writers.start(options, engine, live)
+        self._writer = WithContext(writer) if live else writer
         self._learner = None if live else options.speakers.second_pass
 
     def transcribe(

@@ -15,6 +15,7 @@ from diglot.audio.phrases import Cutter, Phrase, speech_runs
 from diglot.audio.speech import Passage
 from diglot.language.labelling import Labeller
 from diglot.language.labels import Labelled
+from diglot.languages import base_language
 from diglot.pipeline.recognition import Spoken
 from diglot.pipeline.segments import segments_of, with_margins
 from diglot.transcript import Segment
@@ -89,8 +90,10 @@ class GivenCuts(OwnCuts):
                 part = Phrase(run.lane, run.first + first, run.first + last)
                 turn, decoded_as = self._turns[owners[first]]
                 if turn.language and decoded_as:
+                    enrolled = decoded_as not in (base_language(turn.language), "no")
                     known += [
-                        Labelled(phrase, turn.language, 1.0, decoded_as) for phrase in cutter.phrases([part])
+                        Labelled(phrase, turn.language, 1.0, decoded_as, enrolled=enrolled)
+                        for phrase in cutter.phrases([part])
                     ]
                 else:
                     unknown.append(part)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from diglot.audio.phrases import sound_of, trimmed
+from diglot.audio.phrases import Phrase, sound_of, trimmed
 from diglot.audio.speech import Passage
 from diglot.language.labels import Labelled
 from diglot.pipeline.recognition import ModelFor, Spoken
@@ -19,7 +19,7 @@ Write = Callable[[Sequence[Labelled], ModelFor], list[Spoken]]
 
 _SURE = -0.3  # a mean log-probability per token
 _LEAST_SURE_S = 20.0  # less teaches nothing
-_LONGEST_S = 25.0
+_LEAST_LENGTH = 0.8  # of the first reading: leaving out the hard words would raise the confidence
 
 
 def second_pass(
@@ -29,24 +29,22 @@ def second_pass(
     by_voice: dict[tuple[str | None, str], list[list[Spoken]]] = defaultdict(list)
     for sentence in _sentences(spoken):
         by_voice[sentence[0].label.speaker, sentence[0].label.decoded_as].append(sentence)
-    models: dict[Labelled, Whisper] = {}
+    models: dict[Phrase, Whisper] = {}
     doubts = []
     for own in by_voice.values():
         sure = [_utterance(passage, sentence) for sentence in own if _confidence(sentence) >= _SURE]
-        sure = [utterance for utterance in sure if utterance.seconds <= _LONGEST_S]
         unsure = [sentence for sentence in own if _confidence(sentence) < _SURE]
         if unsure and sum(utterance.seconds for utterance in sure) >= _LEAST_SURE_S:
             learned = learner.learn(model_for(own[0][0].label), sure)
-            models |= {item.label: learned for sentence in unsure for item in sentence}
+            models |= {item.label.phrase: learned for sentence in unsure for item in sentence}
             doubts += unsure
-    if not doubts:
-        return spoken
-    again, better = dict(zip(models, write(list(models), models.__getitem__), strict=True)), {}
+    labels = [item.label for sentence in doubts for item in sentence]
+    again = {item.label.phrase: item for item in write(labels, lambda label: models[label.phrase])}
     for old in doubts:
-        new = [again[item.label] for item in old]
-        if len(_text(new)) > 0.8 * len(_text(old)) and _confidence(new) > _confidence(old):
-            better |= {before.label: after for before, after in zip(old, new, strict=True)}
-    return [better.get(item.label, item) for item in spoken]
+        new = [again[item.label.phrase] for item in old]
+        if len(_text(new)) < _LEAST_LENGTH * len(_text(old)) or _confidence(new) <= _confidence(old):
+            again |= {item.label.phrase: item for item in old}
+    return [again.get(item.label.phrase, item) for item in spoken]
 
 
 def _sentences(spoken: Sequence[Spoken]) -> Iterator[list[Spoken]]:

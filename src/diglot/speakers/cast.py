@@ -20,10 +20,10 @@ VERSION = 1  # of these files, of the shipped voiceprints and of the adapters' l
 Audience = tuple[Literal["speaker", "class", "anyone"], str, str]  # kind, name, the model's language
 
 _INDEX, _PRINTS = "voices.json", "voices.safetensors"
-# Likenesses. At the first, one stranger's turn in a hundred passes for a lone enrolled voice. A wrong set
+# Likenesses. At the first, one stranger's turn in 200 passes for a lone enrolled voice. A wrong set
 # of adapters costs less than a wrong name, so it takes less.
-_NAMED, _SERVED = 0.2, -0.6
-_PER_VOICE = 0.7  # times the log of their number, which keeps that rate as more are enrolled
+_NAMED, _SERVED = 0.6, -0.3
+_PER_VOICE = 0.5  # times the log of their number, since each is one more chance of a mistake
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,6 +74,26 @@ class Cast:
         save_file(tensors | {f"class.{name}": rows for name, rows in self.classes.items()}, folder / _PRINTS)
         for name in set(self.served.values()):
             save_file(dict(self.sets[name]), folder / f"{name}.safetensors")
+
+    def updated(self, newer: "Cast") -> "Cast":
+        """With the other's voices, classes and sets, in place of any that they share."""
+        served = {**self.served, **newer.served}
+        useful = {name for kind, name, _ in served if kind == "speaker"}
+        voices = {
+            name: one for name, one in {**self.voices, **newer.voices}.items() if one.named or name in useful
+        }
+        return Cast(voices, {**self.classes, **newer.classes}, served, {**self.sets, **newer.sets})
+
+    def summary(self) -> dict[str, object]:
+        audiences: dict[str, list[str]] = {}
+        for (kind, name, language), chosen in self.served.items():
+            who = {"speaker": name, "class": f"class {name}", "anyone": "anyone"}[kind]
+            audiences.setdefault(chosen, []).append(f"{who} in {language}")
+        return {
+            "speakers": [name for name, voice in self.voices.items() if voice.named],
+            "classes": list(self.classes),
+            "sets": [", ".join(served) for served in audiences.values()],
+        }
 
     def identify(self, voiceprint: Floats) -> Identity:
         voice_class = likeliest_class(voiceprint, self.classes) if self.classes else None

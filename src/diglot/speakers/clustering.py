@@ -15,7 +15,7 @@ from diglot.audio.speech import Floats
 Likeness = Callable[[Floats, Floats], Floats]  # see `prints.likeness`
 Numbers = NDArray[np.intp]
 
-# Chosen on shows joined from the tuning clips: `python -m benchmarks.speakers tuning`.
+# Chosen on shows joined from the tuning clips, like those of `python -m benchmarks.speakers tuning`.
 _TURN_S = 5.0
 _NEWCOMERS = 1.5  # scales the odds of a new speaker
 _CHANGE = 0.6  # the chance that a new sentence has a new speaker

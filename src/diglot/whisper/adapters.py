@@ -17,7 +17,8 @@ MEMORY = "memory"
 
 _ENCODER_LAYERS = 6
 _ENCODER_PROJECTIONS = ("self_attn.q_proj", "self_attn.v_proj", "self_attn.out_proj", "fc1", "fc2")
-_DECODER_PROJECTIONS = ("self_attn.v_proj", "encoder_attn.q_proj", "encoder_attn.out_proj", "fc1", "fc2")
+# More in the decoder gained nothing on held-back clips, and it is paid for at every token.
+_DECODER_PROJECTIONS = ("encoder_attn.out_proj",)
 _FEED_FORWARD = 4  # times the width
 
 

@@ -85,6 +85,7 @@ class Whisper:
         self.dimensions = self.checkpoint.dimensions
         self.vocabulary = Vocabulary(self.checkpoint.folder)
         self.adapters: Mapping[str, Floats] = {}
+        self._plain: Whisper | None = None
         self._precision, self._graphs = precision, cached_graphs(self.checkpoint, precision)
         self._cores = _Cores(threads or allowed_cores())
 
@@ -97,6 +98,11 @@ class Whisper:
         """Frames to a row of the memory. Two halve what the decoder reads; one size is known to take it."""
         return 2 if self.dimensions.width == _MERGED_WIDTH else 1
 
+    @property
+    def plain(self) -> "Whisper":
+        """Without adapters."""
+        return self._plain or self
+
     def adapted(self, adapters: Mapping[str, Floats]) -> Self:
         """The checkpoint with a set of `whisper.adapters`. All such views of it share one pair of graphs."""
         expected, view = shapes(self.dimensions), copy.copy(self)
@@ -105,7 +111,7 @@ class Whisper:
         view.adapters = {name: np.zeros(shape, np.float32) for name, shape in expected.items()} | dict(
             adapters
         )
-        view._graphs = cached_graphs(self.checkpoint, self._precision, expected)
+        view._plain, view._graphs = self.plain, cached_graphs(self.checkpoint, self._precision, expected)
         return view
 
     def expect_much(self) -> None:
