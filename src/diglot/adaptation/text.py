@@ -125,7 +125,7 @@ def _joined(old: Sequence[Source], new: Sequence[Source]) -> list[Source]:
     by_content = {_content(source): source for source in (*old, *new)}
     if not by_content:
         raise DataError("there is no text to learn from; name a file")
-    topics = {own.casefold(): own for each in reversed(by_content.values()) if (own := each.condition.topic)}
+    topics = {own.casefold(): own for each in reversed([*old, *new]) if (own := each.condition.topic)}
     sources = [
         replace(
             each, condition=replace(each.condition, topic=topics.get((each.condition.topic or "").casefold()))

@@ -6,7 +6,7 @@ import re
 from diglot.errors import DataError
 from diglot.formats.source import Source
 
-_SEPARATORS = re.compile(r"[\t;，、]|,(?!\d)")
+_SEPARATORS = re.compile(r"[\t;，、]|,(?!\d)|(?<!\d),")
 
 
 def read_keywords(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:

@@ -91,13 +91,13 @@ class Fusion(Scorer):
     def _end_word(self, history: History, shares: Shares, word: str) -> tuple[float, History, Shares]:
         if word == STOP:
             return 0.0, (STOP,), tuple((1 - _CHANGE) * share + _CHANGE / len(shares) for share in shares)
+        if is_aside(self._contenders[shares.index(max(shares))], history, word):
+            return _ASIDE, history, shares
         joint = [
             share * contender.word(history, word, self._new_words) + LEAST
             for share, contender in zip(shares, self._contenders, strict=True)
         ]
         probability = sum(joint)
-        if is_aside(history, word, probability):
-            return _ASIDE, history, shares
         shares = tuple(part / probability for part in joint)
         return self._worth(probability, word), followed_by(history, word), shares
 

@@ -14,11 +14,12 @@ from diglot.text.predictor import log_prob
 from diglot.text.tagging import tags
 from diglot.text.turns import Tag, Turn
 
-# By how much of a letter's blind cost a mixture must save on the speech: for any trust, and for all.
-# Text in a sister language saves about 0.3, and that of the right language 0.45 or more.
-_SAVING = (0.31, 0.43)
+# The trust, by how much of a letter's blind cost the mixtures save on the speech. Text in a sister language
+# saves about 0.3, that of the right language 0.45 to 0.55, and a script of the speech far more.
+_SAVINGS, _TRUSTS = (0.31, 0.43, 0.56, 0.7), (0.0, 1.0, 1.0, 1.75)
+_SAME_TRUST = 0.5
 _LEAST_TRUST = 0.2
-_PRIOR_LETTERS = 10
+_PRIOR_LETTERS = 30  # as if heard already, or one short sentence with a name in it would end the trust
 _REMEMBERED_TURNS = 200
 _AGAINST, _FOR = (0.25, 5.0), (0.05, 1.0)  # a language: the weight of the text's evidence, and its limit
 
@@ -26,7 +27,7 @@ _AGAINST, _FOR = (0.25, 5.0), (0.05, 1.0)  # a language: the weight of the text'
 @dataclass(frozen=True, slots=True)
 class Choice:
     mixtures: tuple[Adapted, ...] = ()
-    trust: float = 0.0  # the share of the full weight
+    trust: float = 0.0  # times the usual weight
 
     @property
     def costs(self) -> Costs:
@@ -35,9 +36,7 @@ class Choice:
 
     def is_like(self, other: "Choice") -> bool:
         """Whether decoding with the other one would come to much the same."""
-        return self.mixtures == other.mixtures and 2 * min(self.trust, other.trust) >= max(
-            self.trust, other.trust
-        )
+        return self.mixtures == other.mixtures and abs(self.trust - other.trust) < _SAME_TRUST
 
 
 class Guide:
@@ -78,11 +77,11 @@ class Guide:
         self._scores = dict(sorted(scores.items(), key=lambda item: item[0].start))
 
     def trust(self, language: str) -> float:
-        """From 0 to 1, by how well the text has predicted this language's speech; at first, its own."""
+        """By how well the text has predicted this language's speech; at first, its own."""
         if (weight := self._options.weight) is not None:
             return float(weight > 0)
-        if self.library.weights.get(base_language(language)) == 0:
-            return 0.0
+        if (tuned := self.library.weights.get(base_language(language))) is not None:
+            return min(self._match(language), float(tuned > 0))
         return self._match(language)
 
     def tags(self, turns: Sequence[Turn]) -> list[Tag]:
@@ -123,7 +122,7 @@ class Guide:
         heard = [(turn, scores) for turn, scores in self._scores.items() if turn.language == language]
         cost = _PRIOR_LETTERS * costs.usual - sum(max(scores.values()) for _, scores in heard)
         letters = _PRIOR_LETTERS + sum(turn.letters for turn, _ in heard)
-        match = float(np.interp(1 - cost / letters / costs.blind, _SAVING, (0, 1)))
+        match = float(np.interp(1 - cost / letters / costs.blind, _SAVINGS, _TRUSTS))
         return match if match >= _LEAST_TRUST else 0.0
 
 

@@ -19,7 +19,7 @@ from diglot.whisper.model import Integers
 from diglot.whisper.search import Scorer
 
 # Chosen on the tuning clips. The longer the list, the less likely is each of its names.
-_REWARD, _PER_LOG_COUNT, _MOST = 12.5, 0.97, 9.0
+_REWARD, _PER_LOG_COUNT, _MOST = 8.9, 0.53, 7.5
 _COMMON, _RARE = 7.0, 16.0  # Whisper needs no help with a common word, and help would plant it
 _SHORT, _LONG = 1, 6  # bytes: a short word sounds like too many others
 _PHRASE = 1.5  # how much more several words may earn than one

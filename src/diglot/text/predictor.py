@@ -25,7 +25,7 @@ _LETTER_ORDER = 6
 _LAST_CHARACTER = "\U0010ffff"
 LONGEST_WORD = 40  # letters beyond these are free, or the probability would underflow
 _REMEMBERED = 2**14
-_EXPECTED = 1e-3  # a word that is likelier than this is meant, even if it repeats or looks like a hesitation
+_EXPECTED = 1e-3  # a word that is likelier than this is meant, even if it looks like a hesitation
 LEAST = 1e-300
 
 
@@ -131,9 +131,11 @@ class Blend:
         return sum(weight * part.word(history, word, new_words) for weight, part in self.parts)
 
 
-def is_aside(history: History, word: str, probability: float) -> bool:
+def is_aside(rater: Rater, history: History, word: str) -> bool:
     """Whether the word is a hesitation or a repetition, after which the sentence goes on where it was."""
-    return probability < _EXPECTED and (history[-1:] == (word,) or may_be_hesitation(word))
+    if may_be_hesitation(word):
+        return rater.word(history, word) < _EXPECTED
+    return history[-1:] == (word,) and rater.word(history, word) <= rater.word((), word)
 
 
 def followed_by(history: History, word: str) -> History:

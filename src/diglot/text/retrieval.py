@@ -1,5 +1,6 @@
 """Finding the passages of the user's text that are about the same things as some speech."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Self
@@ -27,6 +28,7 @@ class Passages:
             return None
         import bm25s  # slow to import, and a search needs only its matrix
 
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # it turns its own debugging on
         index = bm25s.BM25()
         index.index([stems(text.split()) for _, text in found], create_empty_token=False, show_progress=False)
         texts = [text.encode() for _, text in found]

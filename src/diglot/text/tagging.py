@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from diglot.text.conditions import Condition
+from diglot.text.conditions import Condition, Style
 from diglot.text.turns import Tag, Turn
 
 Scores = Mapping[Condition, float]  # a turn's log-probability under each mixture of its language
@@ -26,16 +26,24 @@ def tags(turns: Sequence[Turn], scores: Sequence[Scores]) -> list[Tag]:
         turn.given.topic or (topics[index] if topics else None)
         for turn, index in zip(turns, _path(evidence, [turn.after_break for turn in turns]), strict=True)
     ]
+    styles = _styles(found, scores)
+    return [
+        Tag(topic, turn.given.style or style) for turn, topic, style in zip(turns, found, styles, strict=True)
+    ]
+
+
+def _styles(topics: Sequence[str | None], scores: Sequence[Scores]) -> list[Style | None]:
+    """Among the mixtures of each turn's topic."""
     rivals = [
         {each: each.style for each in own if each.topic == topic} or {each: each.style for each in own}
-        for own, topic in zip(scores, found, strict=True)
+        for own, topic in zip(scores, topics, strict=True)
     ]
     styles = list(dict.fromkeys(style for own in rivals for style in own.values()))
     evidence = [_best_by(labels, own, styles) for labels, own in zip(rivals, scores, strict=True)]
-    chosen = _path(evidence, [_STYLE_CHANGE] * len(turns))
+    path = _path(evidence, [_STYLE_CHANGE] * len(scores))
     return [
-        Tag(topic, turn.given.style or (styles[index] if own and styles[index] in own.values() else None))
-        for turn, topic, index, own in zip(turns, found, chosen, rivals, strict=True)
+        styles[index] if own and styles[index] in own.values() else next(iter(own.values()), None)
+        for index, own in zip(path, rivals, strict=True)
     ]
 
 
