@@ -43,7 +43,7 @@ def radio(samples, rng):
     """An overdriven microphone, a narrow band, and 5% of the 20 ms packets lost."""
     driven = 0.2 * np.tanh(samples / samples.std())
     arrived = np.repeat(rng.random(len(samples) // 320 + 1) > 0.05, 320)[: len(samples)]
-    return Line("gsm", (500, 2600), snr_db=20, noise_slope=1).transmit(driven, rng) * arrived
+    return Line("gsm", (500, 2600), snr_db=20, noise_slope=1).transmit(driven * arrived, rng)
 
 
 UNSEEN = (speakerphone, crowd, radio)

@@ -14,6 +14,7 @@ from benchmarks.shows import Show
 from diglot import Transcript, evaluation, read_transcript
 
 DIGLOT = Path(sys.executable).with_name("diglot")
+CORES = len(os.sched_getaffinity(0))
 COLLAR_S = 0.3
 _COPIED = ("preprocessor_config.json", "tokenizer.json")
 
@@ -46,10 +47,10 @@ def run_diglot(output: Path, audio: Path, model: str, languages=()) -> Run:
 
 
 def run_peer(output: Path, audio: Path, model: str, mode: str) -> Run:
-    return run(output, sys.executable, "-m", "benchmarks.peer", _converted(model), mode, audio)
+    return run(output, sys.executable, "-m", "benchmarks.peer", converted(model), mode, audio)
 
 
-def _converted(model: str) -> Path:
+def converted(model: str) -> Path:
     """The same weights in the peer's format."""
     folder = user_cache_path("diglot-benchmarks") / model
     if not (folder / "tokenizer.json").exists():

@@ -19,7 +19,7 @@ from diglot.errors import AudioError, DataError
 from diglot.formats.clips import Clip
 from diglot.language.features import Ears
 from diglot.language.knowledge import Example
-from diglot.language.pieces import LONGEST_S, pieces_of
+from diglot.language.pieces import LONGEST_S, faint_speech, pieces_of
 from diglot.language.storage import MOST_EXAMPLES
 from diglot.language.tokenisers import Codebook
 from diglot.languages import language_name
@@ -166,7 +166,8 @@ def _pieces(clip: Clip, most: int) -> list[Floats]:
     def every() -> Iterator[Floats]:
         with open_audio(clip.path) as recording:
             for passage in passages(recording.blocks()):
-                yield from pieces_of(passage)
+                faint = faint_speech(passage)  # the label says that someone speaks
+                yield from pieces_of(passage) or ([faint[0]] if faint else [])
 
     return list(islice(every(), most))
 

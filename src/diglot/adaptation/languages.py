@@ -16,7 +16,6 @@ from diglot.language import features, storage
 from diglot.language.confidence import Flags
 from diglot.language.ctc import CtcTokeniser
 from diglot.language.knowledge import SCORERS, Knowledge
-from diglot.language.scorers import Labels
 from diglot.language.scores import Scores
 from diglot.language.storage import Learned
 from diglot.language.verdicts import Judge
@@ -28,6 +27,7 @@ from diglot.whisper.model import Whisper
 Progress = Callable[[float, float | None], None]  # clips done, and in all
 
 _EMPHASES = (1.0, 3.0)  # the weights tried for new examples beside the earlier ones, which set λ
+_SPOILT = 3.0  # standard deviations of harm to the earlier examples
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,61 +97,69 @@ def adapt_languages(
 
 def learn(old: Learned, lesson: Lesson, whisper: Whisper) -> tuple[Learned, LanguagesReport]:
     """The models with the lesson merged in, and how they compare with the old on its held-back originals."""
-    added = [
-        replace(one, lesson=old.next_lesson) for one in language_examples.with_speakers(lesson, old.examples)
-    ]
-    classes = tuple(dict.fromkeys((*old.classes, *(one.language for one in added))))
-    blank = old.blank(whisper, classes)
+    named = language_examples.with_speakers(lesson, old.examples)
+    added = [replace(one, lesson=old.next_lesson) for one in named]
+    blank = old.blank(whisper, tuple(dict.fromkeys((*old.classes, *(one.language for one in added)))))
     folds, lonely = folds_of([*old.examples, *added])
-    is_old = np.arange(len(folds)) < len(old.examples)
-    before = HeldBack.of(blank, [*old.examples, *added], folds, is_old)
-    judged = np.append(np.zeros(len(before.examples) - len(added), bool), lesson.originals)
+    source = HeldBack.of(blank, [*old.examples, *added], folds, np.arange(len(folds)) < len(old.examples))
+    before = _Results(source, source.evidence([blank.fusion] * FOLDS))
+    is_new = np.arange(len(source.examples)) >= len(source.examples) - len(added)
     # A speaker who was not held back would teach the fusion to trust the scorers that know voices.
-    fair = np.array([one.language not in lonely for one in before.examples])
+    fair = np.array([one.language not in lonely for one in source.examples])
     fair |= fair.mean() < 0.5
-    trials = []
-    for weight in _EMPHASES if old.examples else _EMPHASES[:1]:
-        weighted = [replace(one, weight=weight) for one in added]
-        held = HeldBack.of(
-            replace(blank, maturity=1.0), [*old.examples, *weighted], folds, np.ones_like(is_old)
+
+    def trial(weight: float) -> _Results:
+        examples = [*old.examples, *(replace(one, weight=weight) for one in added)]
+        held = HeldBack.of(replace(blank, maturity=1.0), examples, folds, np.ones(len(folds), bool))
+        return _Results(
+            held, held.evidence([held.fit_fusion(fair & (held.folds != n)) for n in range(FOLDS)])
         )
-        evidence = held.evidence([held.fit_fusion(fair & (held.folds != fold)) for fold in range(FOLDS)])
-        trials.append((_Results.of(held, evidence, judged), held, evidence, weighted))
-    after, held, evidence, weighted = min(trials, key=lambda trial: trial[0].loss)
-    earlier = _Results.of(before, before.evidence([blank.fusion] * FOLDS), judged)
+
+    after = min(map(trial, _EMPHASES if old.examples else _EMPHASES[:1]), key=lambda one: one.loss(is_new))
     new = replace(
-        old.with_examples(weighted),
-        fusion=held.fit_fusion(fair),
-        gate=held.fit_gate(evidence, fair),
+        old.with_examples(after.held.examples[-len(added) :]),
+        fusion=after.held.fit_fusion(fair),
+        gate=after.held.fit_gate(after.evidence, fair),
         maturity=1.0,
     )
     new = replace(new, decoded_as=_closest(blank.merged(new.examples)) | old.decoded_as)
+    originals, labels = np.append(is_new[: -len(added)], lesson.originals), source.labels
+    was, now = before.wrong(), after.wrong()
+    better = _gain(was, now, originals) >= 1 or (
+        _gain(was, now, originals) >= 0 and _gain(was, now, is_new) >= 1
+    )
+    spoilt = _gain(*(one.wrong(len(old.classes) or None) for one in (before, after)), ~is_new) < -_SPOILT
+
+    def errors(rows: Flags) -> Errors:
+        return Errors(int(rows.sum()), float(was[rows].mean()), float(now[rows].mean()))
+
     return new, LanguagesReport(
-        _errors(earlier, after, np.ones(len(after.labels), bool)),
-        (after.wrong.sum(), after.loss) < (earlier.wrong.sum(), earlier.loss),
-        {classes[label]: _errors(earlier, after, after.labels == label) for label in np.unique(after.labels)},
+        errors(originals),
+        better and not spoilt,
+        {blank.classes[label]: errors(originals & (labels == label)) for label in np.unique(labels[is_new])},
         new.decoded_as,
         dict(zip(SCORERS, new.fusion.weights, strict=False)),
         (*lesson.left_out, *map(_one_voice, sorted(lonely & {one.language for one in added}))),
     )
 
 
-@dataclass(frozen=True, slots=True)
 class _Results:
-    labels: Labels
-    wrong: Flags
-    loss: float
+    def __init__(self, held: HeldBack, evidence: Scores) -> None:
+        self.held, self.evidence, self._labels = held, evidence, held.labels
+        judge = Judge(held.knowledge[0], held.knowledge[0].classes)
+        self._chances = judge.chances(evidence)[:, judge.columns]
 
-    @classmethod
-    def of(cls, held: HeldBack, evidence: Scores, rows: Flags) -> "_Results":
-        judge, labels = Judge(held.knowledge[0], held.knowledge[0].classes), held.labels[rows]
-        chances = judge.chances(evidence[rows])[:, judge.columns]
-        loss = -np.log(chances[np.arange(len(labels)), labels] + 1e-6).mean()
-        return cls(labels, chances.argmax(axis=1) != labels, float(loss))
+    def wrong(self, among_first: int | None = None) -> Flags:
+        return np.asarray(self._chances[:, :among_first].argmax(axis=1) != self._labels)
+
+    def loss(self, rows: Flags) -> float:
+        return -float(np.log(self._chances[rows, self._labels[rows]] + 1e-6).mean())
 
 
-def _errors(before: _Results, after: _Results, rows: Flags) -> Errors:
-    return Errors(int(rows.sum()), float(before.wrong[rows].mean()), float(after.wrong[rows].mean()))
+def _gain(wrong_before: Flags, wrong_after: Flags, rows: Flags) -> float:
+    """Errors mended less errors made, in standard deviations of what chance would give."""
+    changes = wrong_before[rows].astype(int) - wrong_after[rows]
+    return float(changes.sum() / np.sqrt(max(1, np.count_nonzero(changes))))
 
 
 def _closest(knowledge: Knowledge) -> dict[str, str]:

@@ -15,7 +15,7 @@ from diglot.language.verdicts import Judge, Verdict, pooled
 _FIRST_ROUND, _LONGEST_ROUND = 8, 64  # recordings between two updates
 _KEPT = 200  # of each language's latest sounds, for saving
 _HALF_MATURE = 100  # accepted sounds, in a stream with no source models
-_WEIGHT = 1.0
+_WEIGHT = 3.0  # as a labelled clip has, with its two copies
 
 
 class Learner:
