@@ -10,7 +10,7 @@ import typer
 from diglot.cli.console import report_warning
 from diglot.cli.evaluate import Layout
 from diglot.cli.listening import DecodeAs, announce_downloads, pairs, progress_bar
-from diglot.cli.profiles import LayoutOption, ModelOption, ProfileToAdapt
+from diglot.cli.profiles import DeviceOption, LayoutOption, ModelOption, ProfileToAdapt
 
 if TYPE_CHECKING:
     from diglot.adaptation.languages import LanguagesReport
@@ -27,6 +27,7 @@ def adapt_languages(
     ],
     profile: ProfileToAdapt,
     model: ModelOption = None,
+    device: DeviceOption = "cpu",
     decode_as: DecodeAs = "",
     tokeniser: Annotated[
         list[str] | None,
@@ -39,13 +40,14 @@ def adapt_languages(
 ) -> None:
     """Learn a channel, or a language that Whisper lacks, from clips labelled with their language."""
     from diglot.adaptation import languages
+    from diglot.pipeline.models import Models
 
     announce_downloads()
     with progress_bar(table.name) as progress:
         report = languages.adapt_languages(
             table,
             profile,
-            model=model,
+            model=Models.for_adapting(profile, model, device),
             decode_as=pairs(decode_as),
             tokenisers=tokeniser or (),
             encoding=encoding,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from diglot.cli.profiles import ModelOption
+from diglot.cli.profiles import DeviceOption, ModelOption
 from diglot.cli.sharing import shared_options
 from diglot.cli.speaker_options import with_speaker_options
 from diglot.cli.text_options import with_text_options
@@ -52,6 +52,7 @@ DecodeAs = Annotated[
 class Listening:
     model: str | None
     profile: Path | None
+    device: str
     options: "Options"
 
     @cached_property
@@ -59,7 +60,7 @@ class Listening:
         from diglot import Transcriber
 
         announce_downloads()
-        return Transcriber(self.model, profile=self.profile)
+        return Transcriber(self.model, profile=self.profile, device=self.device)
 
     def source(self, path: Path) -> "AudioSource":
         """What to open for an argument. A bad file fails here, before a model is fetched for it."""
@@ -139,6 +140,7 @@ def _listening(
     languages: Languages = "",
     model: ModelOption = None,
     profile: Profile = None,
+    device: DeviceOption = "cpu",
     online: Annotated[
         bool, typer.Option("--online", help="Adapt the language models to each recording as it goes.")
     ] = False,
@@ -159,6 +161,7 @@ def _listening(
     return Listening(
         model,
         profile,
+        device,
         Options(
             languages,
             audio_options,

@@ -27,6 +27,9 @@ ModelOption = Annotated[
         f"[default: the profile's, or {DEFAULT_MODEL}]",
     ),
 ]
+DeviceOption = Annotated[
+    str, typer.Option("--device", metavar="NAME", help="cpu, or cuda or cuda:N for a GPU.")
+]
 LayoutOption = Annotated[
     Layout, typer.Option("--format", "-f", case_sensitive=False, help="How to print the result.")
 ]

@@ -64,10 +64,13 @@ class Identifier:
         model: Name | Models | None = None,
         *,
         profile: Name | None = None,
-        precision: Precision = "int8",
+        precision: Precision | None = None,
         threads: int | None = None,
+        device: str = "cpu",
     ) -> None:
-        self.models = model if isinstance(model, Models) else Models(model, profile, precision, threads)
+        self.models = (
+            model if isinstance(model, Models) else Models(model, profile, precision, threads, device)
+        )
         self.listeners = self.models.listeners()
 
     def identify(

@@ -12,6 +12,7 @@ from diglot.language import features, storage
 from diglot.language.listeners import Listeners
 from diglot.profile import Profile, Update, open_profile, updating
 from diglot.profile.manifest import MANIFEST
+from diglot.runtime import CPU, Device
 from diglot.whisper.checkpoint import find_checkpoint, hub_id
 from diglot.whisper.identity import weights_identity
 from diglot.whisper.model import Precision, Whisper
@@ -26,21 +27,24 @@ class Models:
         self,
         model: Name | None = None,
         profile: Name | None = None,
-        precision: Precision = "int8",
+        precision: Precision | None = None,
         threads: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.profile: Profile | None = None if profile is None else open_profile(profile)
         usual = self.profile.model if self.profile else DEFAULT_MODEL
         self.name = usual if model is None else os.fspath(model)
-        self.precision, self._threads = precision, threads
+        self._device, self._threads = Device.named(device), threads
+        self.device = str(self._device)
+        self.precision: Precision = precision or ("int8" if self._device == CPU else "float16")
         self._loaded: dict[str, Whisper] = {}
         self._lock = threading.Lock()
         self._check()
 
     @classmethod
-    def for_adapting(cls, profile: Name, model: Name | None = None) -> Self:
+    def for_adapting(cls, profile: Name, model: Name | None = None, device: str = "cpu") -> Self:
         """With the profile if there is one yet."""
-        return cls(model, profile if Path(profile, MANIFEST).exists() else None)
+        return cls(model, profile if Path(profile, MANIFEST).exists() else None, device=device)
 
     def with_profile(self, profile: Name | None) -> Self:
         """The same loaded checkpoints with another profile, or with this one as it is now."""
@@ -63,7 +67,7 @@ class Models:
         key = hub_id(name) or name
         with self._lock:
             if key not in self._loaded:
-                self._loaded[key] = Whisper(name, self.precision, self._threads)
+                self._loaded[key] = Whisper(name, self.precision, self._threads, self._device)
             return self._loaded[key]
 
     def listeners(self) -> Listeners:

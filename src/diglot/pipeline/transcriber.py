@@ -37,10 +37,13 @@ class Transcriber:
         model: Name | Models | None = None,
         *,
         profile: Name | None = None,
-        precision: Precision = "int8",
+        precision: Precision | None = None,
         threads: int | None = None,
+        device: str = "cpu",
     ) -> None:
-        self.models = model if isinstance(model, Models) else Models(model, profile, precision, threads)
+        self.models = (
+            model if isinstance(model, Models) else Models(model, profile, precision, threads, device)
+        )
         self.name, self.precision, self.whisper = self.models.name, self.models.precision, self.models.whisper
         self._listeners = self.models.listeners()
         self._stages = Stages(self.models)

@@ -1,4 +1,4 @@
-"""The two kinds of arithmetic that a graph can be built in: float32 and int8.
+"""The two kinds of arithmetic that a graph can be built in: floating point and int8.
 
 Everything that differs between them is here: projections, and attention to the encoder's output.
 """
@@ -13,7 +13,9 @@ from scipy.linalg import hadamard
 from diglot.whisper.builder import Builder, Value
 from diglot.whisper.weights import Floats
 
-Projector = Callable[[Floats, Floats | None], Value]  # (weight, bias) -> x @ weight.T + bias, in float32
+Projector = Callable[
+    [Floats, Floats | None], Value
+]  # (weight, bias) -> x @ weight.T + bias, in floating point
 Layout = dict[str, type[np.generic]]
 
 _SWAP_LAST = [0, 1, 3, 2]
@@ -30,7 +32,9 @@ _NORMALISED_PEAK = 8.0  # of a normalised row, after mixing
 
 
 class Arithmetic(Protocol):
-    memory: ClassVar[Layout]  # what the encoder hands to each decoder layer
+    @property
+    def memory(self) -> Layout:
+        """What the encoder hands to each decoder layer."""
 
     def projector(self, x: Value, width: int, normalised: bool = False) -> Projector:
         """Make [rows, width] ready for any number of projections."""
@@ -42,13 +46,12 @@ class Arithmetic(Protocol):
         """Attend to the memory. Returns the result and the attention weights."""
 
 
-class Float32:
-    """The reference, for tests and for measuring what int8 loses."""
-
-    memory: ClassVar[Layout] = {"keys": np.float32, "values": np.float32}
+class Floating:
+    """In the graph's type: float32 as the reference for what int8 loses, or float16 for GPUs."""
 
     def __init__(self, graph: Builder) -> None:
         self._op = graph.op
+        self.memory: Layout = {"keys": graph.floats, "values": graph.floats}
 
     def projector(self, x: Value, width: int, normalised: bool = False) -> Projector:
         def project(weight: Floats, bias: Floats | None) -> Value:

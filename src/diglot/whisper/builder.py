@@ -1,6 +1,7 @@
 """Writing an ONNX graph node by node, with its weights streamed to a file beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ _CONTRIB = {"FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention"}
 
 
 class Builder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, floats: type[np.floating] = np.float32) -> None:
+        self.floats = floats  # the type of constants, unless they are `exact`
         self._path = path
         self._weights_path = path.with_suffix(".weights")
         self._weights_path.touch()
@@ -35,7 +37,7 @@ class Builder:
         self._graph.output.append(helper.make_empty_tensor_value_info(name))
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> Value:
-        """Add a node. An input that is not a Value becomes a constant: floats as float32, ints as int64."""
+        """Add a node. An input that is not a Value becomes a constant: floats as `floats`, ints as int64."""
         return self.ops(kind, 1, *inputs, **attributes)[0]
 
     def ops(self, kind: str, count: int, *inputs: Any, **attributes: Any) -> list[Value]:
@@ -47,18 +49,29 @@ class Builder:
         self._graph.node.append(helper.make_node(kind, values, outputs, name, domain=domain, **attributes))
         return outputs
 
+    def cast(self, x: Value, source: DTypeLike, target: DTypeLike) -> Value:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(target))
+        return x if np.dtype(source) == np.dtype(target) else self.op("Cast", x, to=kind)
+
+    @contextmanager
+    def exact(self) -> Iterator[None]:
+        """Meanwhile, constants are float32."""
+        usual, self.floats = self.floats, np.float32
+        yield
+        self.floats = usual
+
     def save(self) -> None:
         for node in self._graph.node:  # an Identity node would copy each output
             for names in (node.input, node.output):
                 names[:] = [self._output_names.get(name, name) for name in names]
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(self._graph, opset_imports=opsets, ir_version=10)
         self._path.write_bytes(model.SerializeToString())
 
     def _constant(self, value: Any) -> Value:
         array = np.asarray(value)
-        if array.dtype == np.float64:
-            array = array.astype(np.float32)
+        if array.dtype in (np.float32, np.float64):
+            array = array.astype(self.floats, copy=False)
         name = f"constant{len(self._graph.initializer)}"
         if array.nbytes > _INLINE_BYTES:
             self._graph.initializer.append(self._external(name, array))

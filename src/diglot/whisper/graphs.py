@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto
 
 from diglot.whisper.adapters import MEMORY
-from diglot.whisper.arithmetic import Arithmetic, Float32, Int8, Projector
+from diglot.whisper.arithmetic import Arithmetic, Floating, Int8, Projector
 from diglot.whisper.builder import Builder, Value
 from diglot.whisper.checkpoint import Checkpoint
 from diglot.whisper.features import SPECTRUM_BINS, mel_filters
@@ -36,8 +35,8 @@ def build_graphs(
     """
     weights = Weights(checkpoint.weight_files)
     for kind, name in ((_Encoder, "encoder.onnx"), (_Decoder, "decoder.onnx")):
-        graph = Builder(folder / name)
-        arithmetic = Int8(graph) if precision == "int8" else Float32(graph)
+        graph = Builder(folder / name, np.float16 if precision == "float16" else np.float32)
+        arithmetic = Int8(graph) if precision == "int8" else Floating(graph)
         kind(graph, arithmetic, checkpoint, weights, adapters).build()
         graph.save()
 
@@ -62,6 +61,13 @@ class _Stack:
     def build(self) -> None:
         raise NotImplementedError
 
+    def inward(self, x: Value) -> Value:
+        """Callers give and take float32, whatever the graph computes in."""
+        return self.graph.cast(x, np.float32, self.graph.floats)
+
+    def outward(self, x: Value) -> Value:
+        return self.graph.cast(x, self.graph.floats, np.float32)
+
     def projection(self, name: str, factor: float = 1.0) -> Projection:
         bias = self.weights[f"{name}.bias"] * factor if f"{name}.bias" in self.weights else None
         return self.weights[f"{name}.weight"] * factor, bias
@@ -74,7 +80,7 @@ class _Stack:
         """`y`, which was made of `x`, with what adapters it has. See `whisper.adapters`."""
 
         def given(kind: str) -> Value:
-            return self.graph.input(f"{name}.{kind}", np.float32, None)
+            return self.inward(self.graph.input(f"{name}.{kind}", np.float32, None))
 
         if f"{name}.up" in self.adapters:
             y = self.op("Gemm", self.op("MatMul", x, given("down")), given("up"), y, alpha=factor)
@@ -140,7 +146,7 @@ class _Encoder(_Stack):
                 self.linear(op("Reshape", attended, [-1, self.width]), f"{layer}.self_attn.out_proj"),
             )
             x = self.feed_forward(x, layer)
-            self.graph.output(f"layer.{index + 1}", op("Slice", x, [0], layer_rows))
+            self.graph.output(f"layer.{index + 1}", self.outward(op("Slice", x, [0], layer_rows)))
         merged = op("Concat", [-1], self.graph.input("merge", np.int64, [1]), [self.width], axis=0)
         x = op("ReduceMean", op("Reshape", x, merged), [1], keepdims=0)
         if self.adapters:
@@ -150,10 +156,12 @@ class _Encoder(_Stack):
 
     def _embed(self, power: Value) -> Value:
         op, weights = self.op, self.weights
-        log_mel = op("Log", op("Max", op("MatMul", power, mel_filters(self.dimensions.mel_bins)), 1e-10))
-        log_mel = op("Div", log_mel, np.log(10))
-        log_mel = op("Max", log_mel, op("Sub", op("ReduceMax", log_mel, [1, 2]), 8.0))
-        x = op("Transpose", op("Div", op("Add", log_mel, 4.0), 4.0), perm=[0, 2, 1])
+        with self.graph.exact():  # powers span more than float16 does
+            log_mel = op("Log", op("Max", op("MatMul", power, mel_filters(self.dimensions.mel_bins)), 1e-10))
+            log_mel = op("Div", log_mel, np.log(10))
+            log_mel = op("Max", log_mel, op("Sub", op("ReduceMax", log_mel, [1, 2]), 8.0))
+            x = op("Transpose", op("Div", op("Add", log_mel, 4.0), 4.0), perm=[0, 2, 1])
+        x = self.inward(x)
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             x = op(
                 "Gelu",
@@ -190,12 +198,12 @@ class _Decoder(_Stack):
         op, graph = self.op, self.graph
         tokens = graph.input("tokens", np.int64, ["windows", "new"])
         positions = graph.input("positions", np.int64, ["new"])
-        self._mask = graph.input("mask", np.float32, ["windows", 1, "new", "past_and_new"])
+        self._mask = self.inward(graph.input("mask", np.float32, ["windows", 1, "new", "past_and_new"]))
         self._by_head = self.shape(tokens, [-1, self.heads, self.head_size])
         embeddings = self.weights["decoder.embed_tokens.weight"]
         x = op(
             "Add",
-            op("Cast", op("Gather", embeddings.astype(np.float16), tokens), to=TensorProto.FLOAT),
+            graph.cast(op("Gather", embeddings.astype(np.float16), tokens), np.float16, graph.floats),
             op("Gather", self.weights["decoder.embed_positions.weight"], positions),
         )
         x = op("Reshape", x, [-1, self.width])
@@ -206,7 +214,8 @@ class _Decoder(_Stack):
             x = self.feed_forward(x, f"decoder.layers.{index}")
             heads = (head for layer, head in self.checkpoint.alignment_heads if layer == index)
             aligned += [op("Gather", weights, head, axis=1) for head in heads]
-        graph.output("attention", op("Mean", *aligned))  # ReduceMean would round by the size of the batch
+        # ReduceMean would round by the size of the batch, and CUDA has no Mean.
+        graph.output("attention", self.outward(op("Mul", op("Sum", *aligned), 1 / len(aligned))))
         wanted = op(
             "Gather",
             op("Reshape", x, self.shape(tokens, [-1, self.width])),
@@ -218,7 +227,8 @@ class _Decoder(_Stack):
         normalised = self.normalised(op("Reshape", wanted, [-1, self.width]))
         logits = normalised.project(*self.with_norm("decoder.layer_norm", (head, None)))
         graph.output(
-            "log_probs", op("Reshape", op("LogSoftmax", logits), self.shape(tokens, [-1, len(head)]))
+            "log_probs",
+            op("Reshape", op("LogSoftmax", self.outward(logits)), self.shape(tokens, [-1, len(head)])),
         )
 
     def _attend_to_text(self, x: Value, index: int) -> Value:
@@ -226,14 +236,7 @@ class _Decoder(_Stack):
         queries, keys, values = (
             self.split_heads(value, self._by_head) for value in self.queries_keys_values(x, layer)
         )
-        graph.output(f"new.{index}.keys", keys)
-        graph.output(f"new.{index}.values", values)
-        past_keys = graph.input(
-            f"past.{index}.keys", np.float32, ["windows", self.heads, self.head_size, "past"]
-        )
-        past_values = graph.input(
-            f"past.{index}.values", np.float32, ["windows", self.heads, "past", self.head_size]
-        )
+        past_keys, past_values = self._cache(index, keys, values)
         # Joining the scores, not the caches, spares a copy of the caches at every step.
         scores = op(
             "Concat", op("MatMul", queries, past_keys), op("FusedMatMul", queries, keys, transB=1), axis=-1
@@ -242,6 +245,38 @@ class _Decoder(_Stack):
         past, new = graph.ops("Split", 2, op("Softmax", op("Add", scores, self._mask)), sizes, axis=-1)
         attended = op("Add", op("MatMul", past, past_values), op("MatMul", new, values))
         return op("Add", x, self.linear(self._join_heads(attended), f"{layer}.self_attn.out_proj"))
+
+    def _cache(self, index: int, keys: Value, values: Value) -> tuple[Value, Value]:
+        """A layer's past keys and values. The new ones go out alone or, in float16, written into them."""
+        op, graph = self.op, self.graph
+        past_keys = graph.input(
+            f"past.{index}.keys", graph.floats, ["windows", self.heads, self.head_size, "past"]
+        )
+        past_values = graph.input(
+            f"past.{index}.values", graph.floats, ["windows", self.heads, "past", self.head_size]
+        )
+        if graph.floats is not np.float16:
+            graph.output(f"new.{index}.keys", keys)
+            graph.output(f"new.{index}.values", values)
+            return past_keys, past_values
+        if not index:
+            for name in ("places", "room.keys", "room.values"):  # places: [windows, 1, new, slots], 0 or 1
+                graph.input(name, np.float16, None)
+        past_keys, past_values = (
+            op("Concat", past_keys, "room.keys", axis=3),
+            op("Concat", past_values, "room.values", axis=2),
+        )
+        kept = op("Sub", 1.0, op("ReduceSum", "places", [2]))
+        new_keys, new_values = (
+            op("FusedMatMul", keys, "places", transA=1),
+            op("FusedMatMul", "places", values, transA=1),
+        )
+        graph.output(f"next.{index}.keys", op("Add", op("Mul", past_keys, kept), new_keys))
+        graph.output(
+            f"next.{index}.values",
+            op("Add", op("Mul", past_values, op("Transpose", kept, perm=[0, 1, 3, 2])), new_values),
+        )
+        return past_keys, past_values
 
     def _attend_to_sound(self, x: Value, index: int) -> tuple[Value, Value]:
         layer = f"decoder.layers.{index}"

@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 
@@ -13,16 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diglot.errors import OptionError, ProfileError
-from diglot.runtime import Session, allowed_cores, open_session
+from diglot.runtime import CPU, Device, Session, allowed_cores, open_session
 from diglot.whisper.adapters import shapes
 from diglot.whisper.cache import cached_graphs
-from diglot.whisper.checkpoint import Dimensions, find_checkpoint
+from diglot.whisper.checkpoint import find_checkpoint
+from diglot.whisper.decoding import Decoding, DeviceDecoding, HostDecoding
 from diglot.whisper.features import WINDOW_FRAMES, power_spectrum
 from diglot.whisper.vocabulary import Vocabulary
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
-Precision = Literal["int8", "float32"]
+Precision = Literal["int8", "float16", "float32"]
 Memory = dict[str, NDArray[Any]]  # the encoder's output as the decoder reads it; windows on the first axis
 Tick = Callable[[], None]
 Item = TypeVar("Item")
@@ -30,7 +30,6 @@ Result = TypeVar("Result")
 
 _WORKERS = 2  # each holds a batch, so more would cost memory
 _MERGED_WIDTH = 768
-_CACHE_STEP = 16  # the decoder's cache grows by this many tokens
 
 
 def no_tick() -> None:
@@ -38,9 +37,9 @@ def no_tick() -> None:
 
 
 class _Sessions:
-    def __init__(self, graphs: Path, threads: int) -> None:
-        self.encoder = open_session(graphs / "encoder.onnx", threads)
-        self.decoder = open_session(graphs / "decoder.onnx", threads)
+    def __init__(self, graphs: Path, threads: int, device: Device) -> None:
+        self.encoder = open_session(graphs / "encoder.onnx", threads, device)
+        self.decoder = open_session(graphs / "decoder.onnx", threads, device)
         self.memory_names = [
             output.name for output in self.encoder.get_outputs() if output.name.startswith("memory.")
         ]
@@ -49,8 +48,8 @@ class _Sessions:
 class _Cores:
     """What a model shares with its adapted views: how the cores are divided, and the loaded graphs."""
 
-    def __init__(self, threads: int) -> None:
-        self.threads, self.workers = threads, 1
+    def __init__(self, threads: int, device: Device) -> None:
+        self.threads, self.device, self.workers = threads, device, 1
         self._opened: dict[Path, _Sessions] = {}
         self._lock = threading.Lock()
 
@@ -63,7 +62,7 @@ class _Cores:
         with self._lock:
             if graphs not in self._opened:
                 # Each worker lends its own thread to the session's.
-                self._opened[graphs] = _Sessions(graphs, self.threads - self.workers + 1)
+                self._opened[graphs] = _Sessions(graphs, self.threads - self.workers + 1, self.device)
             return self._opened[graphs]
 
 
@@ -75,10 +74,16 @@ class Whisper:
     """
 
     def __init__(
-        self, model: str | os.PathLike[str], precision: Precision = "int8", threads: int | None = None
+        self,
+        model: str | os.PathLike[str],
+        precision: Precision = "int8",
+        threads: int | None = None,
+        device: Device = CPU,
     ) -> None:
         if precision not in get_args(Precision):
-            raise OptionError(f"the precision must be int8 or float32, not {precision!r}")
+            raise OptionError(f"the precision must be int8, float16 or float32, not {precision!r}")
+        if device != CPU and precision != "float16":
+            raise OptionError(f"a GPU computes in float16, not {precision}")
         if threads is not None and threads < 1:
             raise OptionError(f"the number of threads must be 1 or more, not {threads}")
         self.checkpoint = find_checkpoint(model)
@@ -87,7 +92,7 @@ class Whisper:
         self.adapters: Mapping[str, Floats] = {}
         self._plain: Whisper | None = None
         self._precision, self._graphs = precision, cached_graphs(self.checkpoint, precision)
-        self._cores = _Cores(threads or allowed_cores())
+        self._cores = _Cores(threads or allowed_cores(), device)
 
     @property
     def workers(self) -> int:
@@ -169,106 +174,13 @@ class Whisper:
         memory = dict(zip(sessions.memory_names, outputs, strict=False))
         return memory, [rows.reshape(len(windows), frames, -1) for rows in inner]
 
-    def decoding(self, memory: Memory) -> "Decoding":
+    def decoding(self, memory: Memory) -> Decoding:
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
         decoder = self.load().decoder
-        return Decoding(decoder, self.dimensions, memory, self._feeds(decoder))
+        if self._precision == "float16":
+            return DeviceDecoding(decoder, self.dimensions, memory, self._feeds(decoder), self._cores.device)
+        return HostDecoding(decoder, self.dimensions, memory, self._feeds(decoder))
 
     def _feeds(self, session: Session) -> dict[str, Floats]:
         names = (given.name for given in session.get_inputs()) if self.adapters else ()
         return {name: self.adapters[name] for name in names if name in self.adapters}
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """New tokens for each window: a chain of text, or the last token of each beam."""
-
-    tokens: Integers  # [windows, new]
-    positions: Integers  # [new], in the text
-    slots: Integers  # [windows, new], where in the cache to store them
-    sees_slots: NDArray[np.bool_]  # [windows, new, slots], the stored tokens that each attends to
-    sees_new: NDArray[np.bool_]  # [new, new]
-
-
-class Decoding:
-    """The decoder's state for a batch of windows, which all advance by the same number of tokens."""
-
-    def __init__(
-        self, session: Session, dimensions: Dimensions, memory: Memory, adapters: Mapping[str, Floats]
-    ) -> None:
-        self._session, self._adapters = session, adapters
-        self._memory = dict(memory)
-        windows, heads, size = (
-            len(next(iter(memory.values()))),
-            dimensions.heads,
-            dimensions.width // dimensions.heads,
-        )
-        self._layers = range(dimensions.decoder_layers)
-        self._keys = np.zeros((len(self._layers), windows, heads, size, 0), np.float32)
-        self._values = np.zeros((len(self._layers), windows, heads, 0, size), np.float32)
-        self._outputs = ["log_probs", "attention"]
-        self._outputs += [f"new.{layer}.{kind}" for kind in ("keys", "values") for layer in self._layers]
-
-    def read(self, tokens: Integers, wanted: Sequence[int] = (-1,)) -> tuple[Floats, Floats]:
-        """Feed each window the start of its text, [windows, tokens], into the first slots. See `step`."""
-        windows, count = tokens.shape
-        places = np.arange(count)
-        step = Step(
-            tokens,
-            places,
-            np.tile(places, (windows, 1)),
-            np.zeros((windows, count, count), bool),
-            np.tri(count, dtype=bool),
-        )
-        return self.step(step, wanted)
-
-    def step(self, step: Step, wanted: Sequence[int]) -> tuple[Floats, Floats]:
-        """Run the decoder on the new tokens, and store them in the cache.
-
-        Returns the natural-log probabilities of the token after each `wanted` one, [windows, wanted,
-        vocabulary], and the alignment heads' attention, [windows, new, frames].
-        """
-        windows, new, slots = step.sees_slots.shape
-        self._reserve(slots)
-        capacity = self._keys.shape[-1]
-        mask = np.full((windows, 1, new, capacity + new), -np.inf, np.float32)
-        mask[:, 0, :, :slots][step.sees_slots] = 0
-        mask[:, 0, :, capacity:][:, step.sees_new] = 0
-        feeds = {
-            "tokens": step.tokens,
-            "positions": step.positions,
-            "mask": mask,
-            "wanted": np.asarray(wanted, np.int64),
-        }
-        feeds |= {**self._memory, **self._adapters}
-        for layer in self._layers:
-            feeds[f"past.{layer}.keys"], feeds[f"past.{layer}.values"] = (
-                self._keys[layer],
-                self._values[layer],
-            )
-        log_probs, attention, *added = self._session.run(self._outputs, feeds)
-        keys, values = np.split(np.stack(added).transpose(1, 3, 0, 2, 4), 2, axis=2)
-        rows = np.arange(windows)[:, None]
-        self._keys[:, rows, :, :, step.slots], self._values[:, rows, :, step.slots] = keys, values
-        return log_probs, attention
-
-    def values(self, slot: int) -> Floats:
-        """[windows, layers, width]: what each layer stored for the token in a slot, a view of its state."""
-        stored = self._values[:, :, :, slot].transpose(1, 0, 2, 3)
-        return stored.reshape(*stored.shape[:2], -1)
-
-    def drop(self, window: int) -> None:
-        """Stop decoding a window. The last one takes its place in the batch."""
-        for name, array in self._memory.items():
-            array[window] = array[-1]
-            self._memory[name] = array[:-1]
-        for cache in (self._keys, self._values):
-            cache[:, window] = cache[:, -1]
-        self._keys, self._values = self._keys[:, :-1], self._values[:, :-1]
-
-    def _reserve(self, length: int) -> None:
-        missing = length - self._keys.shape[-1]
-        if missing > 0:
-            more = (0, -(-missing // _CACHE_STEP) * _CACHE_STEP)
-            self._keys = np.pad(self._keys, [(0, 0)] * 4 + [more])
-            self._values = np.pad(self._values, [(0, 0)] * 3 + [more, (0, 0)])

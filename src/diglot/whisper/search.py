@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from diglot.whisper.beams import Beams, Hypothesis, Request, Scorer
-from diglot.whisper.model import Memory, Step, Tick, Whisper, no_tick
+from diglot.whisper.decoding import Step
+from diglot.whisper.model import Memory, Tick, Whisper, no_tick
 from diglot.whisper.steering import SteeredBeams
 
 __all__ = ["Hypothesis", "Request", "Scorer", "search"]
