@@ -16,16 +16,15 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.runs import score, sentence_spans
+from benchmarks.runs import sentence_spans
 from benchmarks.serving import Server, pcm, pieces_of
 from benchmarks.shows import Show, corpus, read_table, samples_of
 from benchmarks.transcribe import show_named
-from diglot import Segment, Transcript
+from diglot import Segment, Transcript, evaluation, read_transcript
 from diglot.audio import SAMPLE_RATE
 
 SHOWS = "news-ca-es", "panel-es-pt-it-fr", "call-zh-en-ru", "one-voice-en-es", "talk-en"
 PIECE_S = 0.1
-COLLAR_S = 0.4  # a final that ends this near a sentence's end has finished it
 
 
 def _wav(samples: np.ndarray) -> bytes:
@@ -44,8 +43,8 @@ def _megabytes(server: Server) -> int:
     return round(server.metric("process_resident_memory_bytes") / 1e6)
 
 
-def live_latency(folder: Path) -> None:
-    """In real time. Starts are apart, since streams do not begin together."""
+def live_latency(folder: Path, trials=((SHOWS[1:2], 55), (SHOWS[:3], 110))) -> None:
+    """From the end of each reference sentence to the last final with a word in it. Streams start apart."""
 
     def stream(show: Show, seconds: int, delay: float) -> tuple[list[float], list[dict]]:
         pieces = pieces_of(
@@ -54,14 +53,16 @@ def live_latency(folder: Path) -> None:
         time.sleep(delay)
         events = server.caption(pieces, PIECE_S, languages=show.languages)
         finals = [event for event in events if event["type"] == "final"]
-        ends = [end for _, end in sentence_spans(show) if end < seconds - 1]
-        arrivals = (
-            next((f["at"] for f in finals if f["end"] >= end - COLLAR_S), events[-1]["at"]) for end in ends
-        )
-        return [at - end for at, end in zip(arrivals, ends, strict=True)], events
+        delays = []
+        for start, end in sentence_spans(show):
+            own = [
+                f["at"] for f in finals if any(start <= (w["start"] + w["end"]) / 2 < end for w in f["words"])
+            ]
+            delays += [max(own) - end] if own and end < seconds - 1 else []
+        return delays, events
 
     with Server(folder, "--model", "small") as server, ThreadPoolExecutor(3) as pool:
-        for names, seconds in ((SHOWS[1:2], 60), (SHOWS[:3], 110)):
+        for names, seconds in trials:
             before = server.metric("process_cpu_seconds_total")
             runs = list(pool.map(stream, map(show_named, names), itertools.repeat(seconds), (0, 0.7, 1.4)))
             cores = (server.metric("process_cpu_seconds_total") - before) / seconds
@@ -77,25 +78,31 @@ def live_latency(folder: Path) -> None:
             )
 
 
-def live_errors(folder: Path) -> None:
-    """The finals do not depend on the pace, so the sound is sent at once."""
+def live_errors(folder: Path, seconds: int = 150) -> None:
+    """On each show's first sentences. The finals do not depend on the pace, so the sound is sent at once."""
 
-    def errors(show: Show, segments: list[dict]) -> float:
-        found = (Segment(each["start"], each["end"], each["text"], each["language"]) for each in segments)
-        return 100 * score(show, Transcript(tuple(found))).words.rate
+    def transcript(segments: list[dict]) -> Transcript:
+        return Transcript(tuple(Segment(s["start"], s["end"], s["text"], s["language"]) for s in segments))
 
+    pairs = {"file": {}, "live": {}}
     with Server(folder, "--model", "small") as server:
         for show in map(show_named, SHOWS):
-            asked = {"languages": show.languages}
-            file = server.transcribe(show.audio.read_bytes(), response_format="verbose_json", **asked).json()
-            events = server.caption(
-                pieces_of(pcm(samples_of(show.audio)), 32_000), provisional=False, **asked
+            spoken = tuple(each for each in read_transcript(show.reference).segments if each.end < seconds)
+            sound, asked = (
+                samples_of(show.audio)[: round(spoken[-1].end * SAMPLE_RATE)],
+                {"languages": show.languages},
             )
-            live = [event for event in events if event["type"] == "final"]
-            print(
-                f"{show.name}: file {errors(show, file['segments']):.1f}%, live {errors(show, live):.1f}%",
-                flush=True,
-            )
+            file = server.transcribe(_wav(sound), response_format="verbose_json", **asked).json()["segments"]
+            events = server.caption(pieces_of(pcm(sound), 32_000), provisional=False, **asked)
+            for kind, found in zip(pairs, (file, [e for e in events if e["type"] == "final"]), strict=True):
+                pairs[kind][show.name] = Transcript(spoken), transcript(found)
+    results = [
+        evaluation.evaluate_all(each, evaluation.Options(ignore_accents=True)) for each in pairs.values()
+    ]
+    for kind, result in zip(pairs, results, strict=True):
+        rates = {name: round(100 * errors.words.rate, 1) for name, errors in result.by_recording.items()}
+        print(kind, rates, f"all {result.words.reference} words: {result.words.rate:.1%}")
+    print("live less file:", evaluation.compare(*results[::-1]).words)
 
 
 def load(folder: Path) -> None:

@@ -12,9 +12,9 @@ from diglot.audio.speech import HOP, HOP_S, Floats, Passage, StreamDetector
 _STRIDE_HOPS = 4  # decisions are taken on this grid, so the size of the pieces that arrive changes nothing
 _KEPT_HOPS = 16  # of the silence before speech
 _TAIL_HOPS = 8  # and of that after it
-_PAUSE_HOPS = 22  # always a cut
+_PAUSE_HOPS = 20  # always a cut
 _LEAST_HOPS, _MOST_HOPS = 16, 280  # of speech between two cuts
-_AHEAD_HOPS, _AHEAD_VOICED_HOPS = 16, 12  # heard after a break before it is judged
+_AHEAD_HOPS, _AHEAD_VOICED_HOPS = 14, 10  # heard after a break before it is judged
 _SECOND_LOOK_HOPS = 56
 _HISTORY_HOPS = 160  # on less, ordinary changes of sound pass for changes of voice
 # By the seconds of speech before a break, the chance of a sentence's end that makes it a cut.

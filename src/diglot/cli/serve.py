@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from diglot.cli.listening import announce_downloads
-from diglot.cli.profiles import ModelOption
+from diglot.cli.profiles import DeviceOption, ModelOption
 from diglot.cli.sharing import shared_options
 from diglot.errors import OptionError
 from diglot.server.settings import Limits, Settings
@@ -50,6 +50,7 @@ def serve(
         Path | None,
         typer.Option(metavar="DIR", help="The profile to use, and to teach.  [default: one in --data-dir]"),
     ] = None,
+    device: DeviceOption = "cpu",
     data_dir: Annotated[
         Path | None,
         typer.Option(
@@ -73,7 +74,7 @@ def serve(
     from platformdirs import user_data_path
 
     folder, names = data_dir or user_data_path("diglot") / "server", tuple(map(str.lower, allow_host or ()))
-    settings = Settings(folder, host, port, api_key, names, model, live_model, profile, limits)
+    settings = Settings(folder, host, port, api_key, names, model, live_model, profile, device, limits)
     announce_downloads()
     try:
         from diglot.server import running

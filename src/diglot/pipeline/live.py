@@ -188,11 +188,12 @@ class LiveStream:
                 if not self._waiting:
                     return self._events.put(None)
                 lane, piece = self._waiting[0]
-            with self._client.turn() if piece.cut or lane.reader.held else nullcontext():
+            needed = piece.cut or lane.reader.held  # a second look is only for what was held back
+            with self._client.turn() if needed else nullcontext():
                 finals, held = lane.reader.read(piece, self._client.check)
             with self._changed:
                 self._waiting.popleft()
-                if piece.cut or finals or held:
+                if needed:
                     self._announce(lane, finals, held, piece.passage.end)
                 self._tell_of_delay()
                 self._changed.notify_all()

@@ -46,11 +46,11 @@ class Seats:
         with self._changed:
             self._changed.wait_for(lambda: self.has_core(seat) or gone(), _PATIENCE_S.get(seat.urgency, 0))
 
-    def has_core(self, seat: Seat) -> bool:
-        """Whether a core is left for it, after all that is more urgent or came earlier."""
+    def has_core(self, seat: Seat, spare: int = 0) -> bool:
+        """Whether a core is left for it after all that is more urgent or came earlier, and `spare` more."""
         with self._changed:
             ahead = sum(len(self._queues[urgency]) for urgency in Urgency if urgency < seat.urgency)
-            return ahead + self._queues[seat.urgency].index(seat) < self.count
+            return ahead + self._queues[seat.urgency].index(seat) < max(1, self.count - spare)
 
     def leave(self, seat: Seat) -> None:
         with self._changed:

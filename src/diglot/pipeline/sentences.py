@@ -2,11 +2,13 @@
 
 Sound alone takes three breaks in ten for a sentence's end that are none, and half a sentence is written
 far worse than a whole one. So Whisper also hears a moment of what follows, and its punctuation decides.
+It also runs sentences together, so nothing is held past a second, longer look: by then the words are sound.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import regex
@@ -19,10 +21,11 @@ from diglot.pipeline.passes import Passes
 from diglot.pipeline.placing import PlacedWord
 from diglot.pipeline.plans import OwnCuts
 from diglot.pipeline.recognition import Spoken
-from diglot.transcript import Segment, Word
+from diglot.transcript import Segment
 
 _CERTAIN = 0.9  # a break this likely is questioned only after a fragment
 _FRAGMENT_S, _LONGEST_HELD_S = 1.8, 7.0
+_OPENING_S = 3.5
 _FULL_STOP = regex.compile(r"(?<!\.)\p{Sentence_Terminal}\W*$")
 
 
@@ -31,29 +34,35 @@ class SentenceReader:
 
     def __init__(self, passes: Passes, channel_names: Sequence[str], lane: int) -> None:
         self._passes, self._channel_names, self._lane = passes, channel_names, lane
+        self._opening: Passage | None = (
+            None  # of a sentence that goes on: final, but heard again with the rest
+        )
         self.held: Passage | None = None
 
     def read(self, piece: Piece, check: Callable[[], None]) -> tuple[list[Segment], Segment | None]:
         """The segments that the piece makes final, and the one that is held back, as far as it goes."""
         if not piece.cut and not self.held:
             return [], None
-        heard = self.held.then(piece.passage) if self.held else piece.passage
-        hops = heard.speech.shape[1]
-        cut, passage = hops - piece.passage.speech.shape[1] + piece.cut, self._on_lane(heard)
-        plan = _LookingAhead(passage, self._channel_names, cut if piece.cut else hops)
+        heard = reduce(Passage.then, filter(None, (self._opening, self.held, piece.passage)))
+        first, cut = (
+            heard.hop_at((self.held or piece.passage).start),
+            heard.hop_at(piece.passage.start) + piece.cut,
+        )
+        passage = self._on_lane(heard)
+        plan = _Between(passage, self._channel_names, first, cut, label_all=not piece.cut)
         segments = self._passes.transcribe(passage, plan, lambda share: check())
-        if not piece.cut:  # the sentence that was held back may now prove to have ended
-            cut_s = round(heard.start + cut * HOP_S, 2)
-            finished = [_until(each, cut_s) for each in segments[:-1] if _is_before(each.words[-1], cut_s)]
-        elif _is_unfinished(segments, cut * HOP_S, piece.chance, plan.goes_on):
-            finished = segments[:-1]
-        else:
-            self.held = None
-            return segments, None
-        # Rounded up, so that no later segment can start before these end.
-        first = math.ceil((finished[-1].end - heard.start) / HOP_S) if finished else 0
-        self.held = heard.part(min(first, cut), cut)
-        return finished, segments[-1] if segments else None
+        if piece.cut and _is_unfinished(segments, (cut - first) * HOP_S, piece.chance, plan.goes_on):
+            if finished := segments[:-1]:
+                # Rounded up, so that no later segment can start before these end.
+                self._opening, first = None, min(cut, math.ceil((finished[-1].end - heard.start) / HOP_S))
+            self.held = heard.part(first, cut)
+            return finished, segments[-1] if segments else None
+        self._opening = self.held = None
+        if segments and plan.goes_on and not _FULL_STOP.search(segments[-1].text):
+            last = segments[-1]
+            start = next((word.start for word in last.words if last.end - word.start < _OPENING_S), last.end)
+            self._opening = heard.part(max(0, heard.hop_at(start) - 1), cut)
+        return segments, None
 
     def _on_lane(self, passage: Passage) -> Passage:
         others = (self._lane, max(0, len(self._channel_names) - self._lane - 1)), (0, 0)
@@ -70,39 +79,38 @@ def _is_unfinished(segments: Sequence[Segment], heard_s: float, chance: float, g
     return seconds < _FRAGMENT_S or (goes_on and chance < _CERTAIN and seconds < _LONGEST_HELD_S)
 
 
-def _is_before(word: Word | PlacedWord, time: float) -> bool:
-    return (word.start + word.end) / 2 <= time
+class _Between(OwnCuts):
+    """Keeps the words of the hops [first, cut). A short look ahead is decoded with the phrase before it."""
 
-
-def _until(segment: Segment, time: float) -> Segment:
-    words = tuple(replace(word, end=min(word.end, time)) for word in segment.words)
-    return replace(segment, end=min(segment.end, time), words=words)
-
-
-class _LookingAhead(OwnCuts):
-    """What follows the hop `cut` is too short to label. It is decoded with the last phrase, and left out."""
-
-    def __init__(self, passage: Passage, channel_names: Sequence[str], cut: int) -> None:
-        super().__init__(passage.part(0, cut), channel_names)
-        self._cut, self._hops = cut, passage.speech.shape[1]
-        self.goes_on = False  # whether any word was written after the cut
+    def __init__(
+        self, passage: Passage, channel_names: Sequence[str], first: int, cut: int, label_all: bool
+    ) -> None:
+        super().__init__(passage if label_all else passage.part(0, cut), channel_names)
+        self._hops, self._span, self._origin = (
+            passage.speech.shape[1],
+            (first * HOP_S, cut * HOP_S),
+            passage.start,
+        )
+        self.goes_on = False  # whether words of the same language follow the cut
 
     def label(self, labeller: Labeller) -> list[Labelled]:
         labels = super().label(labeller)
-        if labels and self._cut < self._hops:
+        if labels and self._passage.speech.shape[1] < self._hops:
             labels[-1] = replace(labels[-1], phrase=replace(labels[-1].phrase, last=self._hops))
         return labels
 
     def segments(self, spoken: Sequence[Spoken]) -> Iterator[Segment]:
-        cut_s = self._cut * HOP_S
-        kept = [
-            replace(
-                item,
-                words=tuple(
-                    replace(word, end=min(word.end, cut_s)) for word in item.words if _is_before(word, cut_s)
-                ),
-            )
-            for item in spoken
-        ]
-        self.goes_on = any(len(new.words) < len(old.words) for new, old in zip(kept, spoken, strict=True))
-        return super().segments(kept)
+        low, high = self._span
+        kept = [replace(item, words=tuple(_within(item.words, low, high))) for item in spoken]
+        languages = [item.label.language for item in kept if item.words]
+        later = [item.label.language for item in spoken if any(_within(item.words, high, math.inf))]
+        self.goes_on = bool(languages and later) and later[0] == languages[-1]
+        start, end = (round(self._origin + time, 2) for time in self._span)
+        for found in super().segments(kept):
+            yield replace(found, start=max(found.start, start), end=min(found.end, end))
+
+
+def _within(words: Sequence[PlacedWord], low: float, high: float) -> Iterator[PlacedWord]:
+    for word in words:
+        if low <= (word.start + word.end) / 2 < high:
+            yield replace(word, start=max(word.start, low), end=min(word.end, high))

@@ -199,7 +199,7 @@ class Client:
         """For work that can be left undone. Yields a function that says whether a core is free for it."""
         seat = self._seats.take(Urgency.DRAFT, lambda: True)
         try:
-            yield lambda: not self.cancelled and self._seats.has_core(seat)
+            yield lambda: not self.cancelled and self._seats.has_core(seat, spare=1)  # for the next final
         finally:
             self._seats.leave(seat)
 

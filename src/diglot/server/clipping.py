@@ -32,6 +32,11 @@ def clips_of(
         yield Clip(path, language, named, text, origin=f"the turn at {format_time(segment.start)}")
 
 
+def turn_of(clip: Clip) -> int:
+    """The id of its turn. A later correction has a higher one."""
+    return int(clip.path.stem)
+
+
 def _sounds(
     recording: Recording, turns: Sequence[Turn], check: Callable[[], None]
 ) -> Iterator[tuple[Turn, Floats]]:

@@ -1,4 +1,4 @@
-"""What learning did to a whole transcription: the checked turns are heard again, before it and after."""
+"""What learning did to a whole transcription: checked turns are heard again, before it and after."""
 
 from collections.abc import Sequence
 
@@ -18,17 +18,22 @@ from diglot.transcript import Segment, Transcript
 _MOST_TURNS = 40
 _MOST_S = 300.0
 _GAP = SAMPLE_RATE
-_CAVEAT = "It has learned from these turns, so new recordings will gain less."
+_HELD_EVERY, _LEAST_TO_HOLD = 3, 9
+_CAVEAT = f"It has learned these very turns; others will gain far less. A fair test takes {_LEAST_TO_HOLD}."
 
 
 class Exam:
-    """Of turns spread evenly over those with checked words or, if there are none, a checked language."""
+    """Text models know a sentence again at once, so the words of some new turns are `held` back until after.
 
-    def __init__(self, clips: Sequence[Clip], room: Classroom) -> None:
+    With too few for that, it is of the turns that are learned from. `new` ones are not in the profile yet.
+    """
+
+    def __init__(self, clips: Sequence[Clip], new: Sequence[Clip], room: Classroom) -> None:
+        written = [clip for clip in new if clip.language and clip.text]
         labelled = [clip for clip in clips if clip.language]
-        chosen = [clip for clip in labelled if clip.text] or labelled
-        self._room = room
-        self._sound, self._reference = _joined(chosen[:: 1 + len(chosen) // (_MOST_TURNS + 1)])
+        self.held = _spread(written[1::_HELD_EVERY]) if len(written) >= _LEAST_TO_HOLD else []
+        chosen = self.held or _spread([clip for clip in labelled if clip.text] or labelled)
+        self._room, (self._sound, self._reference) = room, _joined(chosen)
 
     def take(self, step: str) -> Evaluation | None:
         """With the profile as it is now."""
@@ -46,17 +51,17 @@ class Exam:
     def results(self, before: Evaluation | None, after: Evaluation | None) -> list[Lesson]:
         if before is None or after is None:
             return []
-        rows, turns = [], f"{len(self._reference.segments)} of your turns"
+        turns = len(self._reference.segments)
+        note = "" if self.held else _CAVEAT
+        measure = f"In {turns} held-back turns" if self.held else f"In {turns} of your turns"
         if before.words.reference:
-            rows.append(
-                Lesson("Word errors", None, _CAVEAT, f"In {turns}", before.words.rate, after.words.rate)
-            )
-        if before.languages and after.languages:
-            rates = before.languages.rate, after.languages.rate
-            rows.append(
-                Lesson("Language errors", None, "" if rows else _CAVEAT, f"By time, in {turns}", *rates)
-            )
-        return rows
+            return [Lesson("Word errors", None, note, measure, before.words.rate, after.words.rate)]
+        rates = (each.languages and each.languages.rate for each in (before, after))
+        return [Lesson("Language errors", None, note, measure, *rates)]
+
+
+def _spread(clips: list[Clip]) -> list[Clip]:
+    return clips[:: 1 + len(clips) // (_MOST_TURNS + 1)]
 
 
 def _joined(clips: Sequence[Clip]) -> tuple[Floats, Transcript]:

@@ -4,17 +4,19 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from diglot import profile
+from diglot.adaptation.text import adapt_text
 from diglot.audio import open_audio
 from diglot.errors import AudioError
 from diglot.formats.clips import Clip
 from diglot.pipeline.seats import Urgency
 from diglot.pipeline.sharing import Cancelled, Client, SharedEngine
 from diglot.profile.manifest import MANIFEST, PARTS, read_manifest
-from diglot.server.clipping import clips_of
+from diglot.server.clipping import clips_of, turn_of
 from diglot.server.corrections import LABELS
 from diglot.server.errors import ApiError, explain
 from diglot.server.examining import Exam
@@ -25,7 +27,7 @@ from diglot.server.store import Store
 
 _CHANGE = "learn from corrections"
 _NOTE = "learning"
-_DIGEST = "from_corrections"  # in a part's summary
+_DIGEST, _LATEST = "from_corrections", "up_to_turn"  # in a part's summary
 
 
 class Learning:
@@ -123,20 +125,31 @@ class Learning:
                 return "known"  # hearing them twice would only make the profile surer of itself
             if update.current:
                 shutil.copytree(update.current.folder, copy)
-            self._teach(clips, Classroom(models, copy, client, lambda step: self._note(step=step)))
+            learned_to = max((part.summary.get(_LATEST, 0) for part in before.values()), default=0)
+            self._teach(
+                clips, learned_to, Classroom(models, copy, client, lambda step: self._note(step=step))
+            )
             after = profile.open_profile(copy).parts if (copy / MANIFEST).exists() else {}
             changed = {name: part for name, part in after.items() if part != before.get(name)}
+            origin = {_DIGEST: digest(clips), _LATEST: max(map(turn_of, clips), default=0)}
             for name, part in changed.items():
-                staged = update.stage(name, part.version, part.summary | {_DIGEST: digest(clips)})
+                staged = update.stage(name, part.version, part.summary | origin)
                 shutil.copytree(copy / PARTS / part.folder, staged, dirs_exist_ok=True)
         return "learned" if changed else "unchanged"
 
-    def _teach(self, clips: list[Clip], room: Classroom) -> None:
-        exam, taught = Exam(clips, room), list[Lesson]()
+    def _teach(self, clips: list[Clip], learned_to: int, room: Classroom) -> None:
+        exam, taught = (
+            Exam(clips, [clip for clip in clips if turn_of(clip) > learned_to], room),
+            list[Lesson](),
+        )
         before = exam.take("measuring the errors before")
-        for lesson in lessons(clips, room):
+        for lesson in lessons(
+            [replace(clip, text=None) if clip in exam.held else clip for clip in clips], room
+        ):
             taught.append(lesson)
             self._note(lessons=taught)
         after = exam.take("measuring the errors after") if any(each.kept for each in taught) else before
+        if exam.held:
+            adapt_text(exam.held, room.profile, model=room.models, progress=room.progress)
         self._note(lessons=[*exam.results(before, after), *taught])
         room.client.check()

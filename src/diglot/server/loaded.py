@@ -30,7 +30,7 @@ class Loaded:
         own = re.sub(r"[^\w.-]", "-", public_name(settings.model or DEFAULT_MODEL))
         self.profile = settings.profile or settings.data_dir / "profiles" / own
         self._lock, self._manifest = threading.Lock(), self._read_manifest()
-        self._main = Transcriber(Models.for_adapting(self.profile, settings.model))
+        self._main = Transcriber(Models.for_adapting(self.profile, settings.model, settings.device))
         self._identifiers = WeakKeyDictionary[Transcriber, Identifier]()
         live = settings.live_model
         if live is None and self._main.whisper.dimensions.width > SMALL_WIDTH:

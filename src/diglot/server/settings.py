@@ -42,6 +42,7 @@ class Settings:
     model: str | None = None
     live_model: str | None = None
     profile: Path | None = None
+    device: str = "cpu"
     limits: Limits = Limits()
 
     def __post_init__(self) -> None:
