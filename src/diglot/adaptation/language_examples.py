@@ -94,7 +94,7 @@ def gather(ears: Ears, clips: Sequence[Clip], seconds: float, done: Callable[[],
     stems = Counter((clip.language, clip.path.stem) for clip in clips)
     # By its bare name a clip is known again after another codec, in another folder.
     names = [
-        _digest(clip.path.stem if stems[clip.language, clip.path.stem] == 1 else str(clip.path))
+        digest(clip.path.stem if stems[clip.language, clip.path.stem] == 1 else str(clip.path))
         for clip in clips
     ]
 
@@ -102,7 +102,7 @@ def gather(ears: Ears, clips: Sequence[Clip], seconds: float, done: Callable[[],
         rng, most = np.random.default_rng(index), min(_MOST_PIECES, MOST_EXAMPLES // counts[clip.language])
         copies = [_copies(piece, _LINES if seconds < _MUCH_S else 1, rng) for piece in _pieces(clip, most)]
         heard = iter(ears.hear([sound for own in copies for sound in own]))
-        speaker, name = _digest(clip.speaker) if clip.speaker else "", names[index]
+        speaker, name = digest(clip.speaker) if clip.speaker else "", names[index]
         return [
             (Example(next(heard), str(clip.language), speaker, name), not number)
             for own in copies
@@ -179,6 +179,6 @@ def _copies(piece: Floats, lines: int, rng: np.random.Generator) -> list[Floats]
     return [piece, *(levelled(Line.random(rng).transmit(piece, rng)) for _ in range(lines if wide else 0))]
 
 
-def _digest(name: str) -> str:
+def digest(name: str) -> str:
     """Profiles tell speakers and clips apart without holding their names."""
     return hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:12]

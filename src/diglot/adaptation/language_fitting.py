@@ -85,9 +85,11 @@ class HeldBack:
         return evidence
 
     def fit_fusion(self, used: Flags) -> Fusion:
+        """A class with none of the `used` examples is taken to have one speaker."""
         if not used.any():
             return replace(shipped.FUSION, inside=self._inside)
-        features, labels, weights = self.features[used], self.labels[used], self._weights(used)
+        present, labels = np.unique(self.labels[used], return_inverse=True)
+        features, weights = self.features[used][:, present], self._weights(used)
         prior, count = shipped.FUSION.weights, len(shipped.FUSION.weights)
         # Whisper's own scores may weigh below zero: the discriminants hold them already.
         found = fit_softmax(
@@ -96,8 +98,10 @@ class HeldBack:
         fused = Fusion(*found).log_likelihoods(features, self.seconds[used])
         by_length = np.stack([fused, fused * log_length(self.seconds[used])[:, None]], axis=2)
         (scale, growth), _ = fit_softmax(by_length, labels, weights, (1.0, 0.0), np.full(2, _PULL * 5))
-        fusion = Fusion(*found, (scale, float(np.clip(growth, 0, scale / 3))))
-        return replace(fusion, inside=self._inside)
+        offsets = np.full(self.features.shape[1], shipped.ONE_SPEAKER_OFFSET)
+        offsets[present] = found[1]
+        length = scale, float(np.clip(growth, 0, scale / 3))
+        return Fusion(found[0], tuple(offsets.tolist()), length, self._inside)
 
     def fit_gate(self, evidence: Scores, used: Flags) -> Gate:
         knowledge = self.knowledge[0]

@@ -8,7 +8,7 @@ import typer
 from diglot.cli.archives import Archiving, Recordings, exit_if_failed, print_result, run_job, with_archiving
 from diglot.cli.evaluate import Layout
 from diglot.cli.listening import Languages, Profile, with_audio_options
-from diglot.cli.profiles import LayoutOption, ModelOption
+from diglot.cli.profiles import DeviceOption, LayoutOption, ModelOption
 from diglot.errors import OptionError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def identify(
     languages: Languages = "",
     model: ModelOption = None,
     profile: Profile = None,
+    device: DeviceOption = "cpu",
     format: LayoutOption = Layout.TABLE,
     target: Annotated[
         str | None, typer.Option(metavar="LANGUAGE", help="Also say whether each is in this language.")
@@ -52,7 +53,7 @@ def identify(
     options = IdentifyOptions(languages, audio_options, online, target, false_alarm_rate, timeline)
     task = Identify(options, format.value, str(profile) if save else None)
     still_to_make = save and profile and not (profile / MANIFEST).exists()
-    job = archiving.job(task, model, None if still_to_make else profile)
+    job = archiving.job(task, model, None if still_to_make else profile, device)
     outcomes = run_job(job, find_inputs(audio, audio_options, encoding), print_result)
     if save and not all(outcome.error for outcome in outcomes):
         print(f"Saved in {profile}; `diglot profile undo` takes that back.", file=sys.stderr)

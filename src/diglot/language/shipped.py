@@ -1,4 +1,4 @@
-"""The fitted numbers that diglot ships for languages. `python -m benchmarks.fit` prints them."""
+"""The fitted numbers that diglot ships for languages. docs/architecture.md says how each was chosen."""
 
 from diglot.language.confidence import Gate, Vote
 from diglot.language.fusion import Fusion
@@ -10,15 +10,17 @@ SMALL = Calibration((0.82,), (0.41,), 1.18)
 BASE_AND_SMALL = Calibration((0.28, 0.57), (-0.06, 0.42), 1.01)
 
 # For clips that stand alone.
-BASE_CLIPS = Calibration((0.9,), (0.3,), 0.7)
-SMALL_CLIPS = Calibration((0.95,), (0.28,), 1.0)
+CLIPS = Calibration((1.02,), (0.33,), 1.0)
 
 # Where the fitting of a profile starts, and what a stream with no profile uses.
 FUSION = Fusion((0.3, 0.2, 0.2, 0.2, 0.2, 0.3, 0.3, 0.0, 0.0))
-GATE = Gate((Vote(2.59, 0.2, 0.17), Vote(10.15, 0.2, 0.14), Vote(-0.18, 0.19, 0.12)), 1.9)
+GATE = Gate((Vote(2.95, 0.21, 0.16), Vote(10.95, 0.21, 0.15), Vote(-0.123, 0.2, 0.1)), -0.8)
 
 # Of `Knowledge.inside_features`, at even odds: where Whisper knows the best class, and where it does not.
-INSIDE = ((0.21, -0.3, -1.38, -0.52, -3.38), (-0.12, -0.27, -2.46, -0.08, -6.64))
+INSIDE = ((0.22, -0.22, -1.3, -0.57, -3.03), (-0.05, -0.17, -2.55, -0.05, -6.47))
+
+# A class learned from one speaker scores other voices too low. This mends a third of their errors.
+ONE_SPEAKER_OFFSET = 1.1
 
 _BASE_WIDTH = 512
 
@@ -28,4 +30,4 @@ def phrase_calibration(width: int) -> Calibration:
 
 
 def clip_calibration(width: int) -> Calibration:
-    return BASE_CLIPS if width <= _BASE_WIDTH else SMALL_CLIPS
+    return BASE if width <= _BASE_WIDTH else CLIPS
