@@ -39,6 +39,9 @@ class Nothing:
     def start(self, models):
         return nullcontext(lambda call: Result(b" " * 2000, Findings(5.0, {"ca": 4.0})))
 
+    def may_replace(self, old):
+        return True
+
     def turns_in(self, result):
         return None
 

@@ -31,6 +31,9 @@ class Measure:
     def start(self, models):
         return nullcontext(self._run)
 
+    def may_replace(self, old):
+        return True
+
     def turns_in(self, result):
         return None
 

@@ -3,9 +3,10 @@ import json
 import shutil
 
 from archive.fakes import job, results
+from formats.samples import SHOW
 from speech import diglot
 
-from diglot import Identifier, IdentifyOptions
+from diglot import Identifier, IdentifyOptions, read_transcript, write_transcript
 from diglot.archive import Identify
 from diglot.profile import open_profile
 
@@ -20,6 +21,15 @@ def test_each_recording_gets_its_own_verdict_and_a_row(spoken, tmp_path):
     assert written == [identifier.identify(path, options).as_data() for path in paths]
     with (tmp_path / "summary.csv").open(encoding="utf-8-sig") as file:
         assert [row["language"] for row in csv.DictReader(file)] == [each["language"] for each in written]
+
+
+def test_a_transcript_of_the_same_name_is_not_replaced(spoken, tmp_path):
+    write_transcript(SHOW, tmp_path / "0.json")
+
+    (outcome,) = job(tmp_path, Identify()).run(spoken / "en/0.wav")
+
+    assert "holds another kind of result" in outcome.error
+    assert read_transcript(tmp_path / "0.json") == SHOW
 
 
 def test_an_online_rerun_hears_only_new_recordings_and_judges_all(spoken, tmp_path):

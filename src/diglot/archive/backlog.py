@@ -29,7 +29,9 @@ class Backlog:
         self._stamps = self._for_each(self._stamp)
         task = assignment.task
         identity = (
-            identity_of(task, assignment.models.load()) if self._results and any(self._stamps) else None
+            identity_of(task, assignment.models.load_for_job())
+            if self._results and any(self._stamps)
+            else None
         )
         self.assignment = replace(assignment, identity=identity)
         self._settings = digest(type(task).__name__, task, identity)

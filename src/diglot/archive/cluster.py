@@ -60,10 +60,15 @@ def cluster_workers(assignment: Assignment, count: int | None, most: int) -> lis
     checkpoint, cores = assignment.checkpoint(), list[int]()
     for node in ray.nodes():  # type: ignore[no-untyped-call]
         own = node["Resources"]
-        if node["Alive"] and own.get("CPU", 0) >= 1:
-            cores += shares(int(own["CPU"]), workers_on(int(own["CPU"]), own.get("memory", 0), checkpoint))
+        cpus, gpus = (int(own.get(name, 0)) if node["Alive"] else 0 for name in ("CPU", "GPU"))
+        if cpus:
+            fitting = gpus if assignment.models.on_gpu else workers_on(cpus, own.get("memory", 0), checkpoint)
+            cores += shares(cpus, fitting)
     if not cores and not count:
-        raise OptionError("the cluster has no node with a CPU; add one, or ask for --workers to make it grow")
+        lacking = "GPU" if assignment.models.on_gpu else "CPU"
+        raise OptionError(
+            f"the cluster has no node with a {lacking}; add one, or ask for --workers to make it grow"
+        )
     cores = (cores + [CORES] * (count or 0))[: min(count or len(cores), most)]
     return [RayWorker(replace(assignment, threads=threads)) for threads in cores]
 
@@ -105,7 +110,11 @@ class RayWorker:
         if self._actor is None:
             threads = self._assignment.threads
             kind: Any = ray.remote(_Actor)
-            kind = kind.options(num_cpus=threads, runtime_env={"env_vars": thread_limits(threads)})
+            kind = kind.options(
+                num_cpus=threads,
+                num_gpus=int(self._assignment.models.on_gpu),
+                runtime_env={"env_vars": thread_limits(threads)},
+            )
             self._actor = kind.remote(self._assignment, str(Path.cwd()))
             self._started = self._actor.ready.remote()
         with self._watching():

@@ -1,6 +1,6 @@
 """Taking each recording's result, or its failure, to the output folder and to the listing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from diglot.archive.inputs import Inputs
@@ -20,6 +20,7 @@ class Delivery:
     listing: Listing
     results: Results | None
     kept: Sequence[Place] = ()
+    may_replace: Callable[[Place], bool] = lambda old: True
 
     def admit(self, number: int) -> bool:
         """No work is spent on a result that cannot be written."""
@@ -27,6 +28,8 @@ class Delivery:
         try:
             if self.results:
                 self.results.prepare(recording.name, [place_at(recording.location), *self.kept])
+                if not self.may_replace(old := self.results.place(recording.name)):
+                    raise FileExistsError(f"{old.location}: holds another kind of result; use another folder")
         except OSError as error:
             self.fail(number, cause_of(error))
             return False

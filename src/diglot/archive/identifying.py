@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from diglot.archive.places import Place
 from diglot.archive.tasks import TURN_COLUMNS, Call, FinalPass, Findings, Result, Runner
 from diglot.audio import AudioOptions
 from diglot.errors import OptionError
@@ -77,6 +78,10 @@ class Identify:
                 return self._result(_located(stream.decide(seen), call.location))
 
         yield run
+
+    def may_replace(self, old: Place) -> bool:
+        """Not a transcript of the same name, which took far longer to make."""
+        return not old.stamp() or old.read().count(b"\n") <= 1
 
     def turns_in(self, result: Path) -> list[list[str]] | None:
         return None  # they hold no speech, so every receipt has them

@@ -127,4 +127,4 @@ def _joined(folder: str, cell: str) -> str:
     if is_url(folder) and not name.startswith("/"):
         protocol, _, rest = folder.partition("://")
         return f"{protocol}://{posixpath.normpath(posixpath.join(rest, name))}"
-    return str(Path(folder, name))
+    return re.sub("^-$", "./-", str(Path(folder, name)))  # a row never means standard input

@@ -56,13 +56,16 @@ class Job:
         `progress` counts the bytes of the recordings that are left to do. Both may be called from any
         thread, one call at a time. What `on_outcome` was given is returned without its content.
         """
+        if self.models.on_gpu and self.cluster is None:
+            self.models.load()  # a device that is not there fails now
         if not isinstance(inputs, Inputs):
             locations = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
             inputs = find_inputs(locations, self.task.audio)
         output, summary, turns = map(_place, (self.output, self.summary, self.turns_table))
         results = Results(output, self.task.extension) if output else None
         with Listing(inputs.problems, on_outcome, progress, with_turns=turns is not None) as listing:
-            delivery = Delivery(inputs, listing, results, [*map(place_at, (*inputs.tables, *self.keep))])
+            kept = [*map(place_at, (*inputs.tables, *self.keep))]
+            delivery = Delivery(inputs, listing, results, kept, self.task.may_replace)
             _check_tables([each for each in (summary, turns) if each], delivery)
             if final_pass := self.task.final_pass:
                 self._in_two_passes(delivery, final_pass, progress)
@@ -99,7 +102,7 @@ class Job:
             elif delivery.admit(number):
                 done[number] = outcome
         if done:
-            results = final_pass(self.models.load(), map(_located_content, done.values()))
+            results = final_pass(self.models.load_for_job(), map(_located_content, done.values()))
             for number, result in zip(done, results, strict=True):
                 delivery.store(number, result, skipped=done[number].skipped)
 

@@ -25,11 +25,12 @@ def staffed(backlog: Backlog, count: int | None, cluster: str | None) -> Iterato
         if not portable:
             raise OptionError("a cluster cannot read this process's standard input, pipes or memory")
         with connected(cluster):
-            identity = assignment.identity or identity_of(assignment.task, assignment.models.load())
+            identity = assignment.identity or identity_of(assignment.task, assignment.models.load_for_job())
             yield [*cluster_workers(replace(assignment, identity=identity), count, max(1, recordings))]
         return
     cores = allowed_cores()
-    if portable and recordings > 1 and (count or cores >= 2 * CORES):
+    fills_cores = cores >= 2 * CORES and not assignment.models.on_gpu
+    if portable and recordings > 1 and (count or fills_cores):
         count = min(count or workers_on(cores, local_memory(), assignment.checkpoint()), recordings)
         if count > 1:
             yield [ProcessWorker(replace(assignment, threads=threads)) for threads in shares(cores, count)]

@@ -42,11 +42,13 @@ def writing_table(place: Place) -> Iterator[AddRows]:
 
         def add(rows: Iterable[Sequence[str]]) -> None:
             text = io.StringIO()
+            # A file name that is not valid Unicode holds lone surrogates.
+            rows = ([cell.encode(errors="backslashreplace").decode() for cell in row] for row in rows)
             if tabs:
                 text.writelines("\t".join(as_text(one_line(cell)) for cell in row) + "\n" for row in rows)
             else:
                 csv.writer(text).writerows(map(as_text, row) for row in rows)
-            file.write(text.getvalue().encode(errors="backslashreplace"))
+            file.write(text.getvalue().encode())
 
         file.write(b"" if tabs else "\ufeff".encode())
         yield add

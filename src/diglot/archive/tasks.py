@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
+from diglot.archive.places import Place
 from diglot.audio import AudioOptions
 from diglot.pipeline.identifier import Progress
 from diglot.pipeline.models import Models
@@ -25,10 +26,20 @@ class ModelChoice:
 
     model: str | None = None
     profile: str | None = None
-    precision: Precision = "int8"
+    precision: Precision | None = None
+    device: str = "cpu"
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.strip().lower() != "cpu"
 
     def load(self, threads: int | None = None) -> Models:
-        return Models(self.model, self.profile, self.precision, threads)
+        return Models(self.model, self.profile, self.precision, threads, self.device)
+
+    def load_for_job(self) -> Models:
+        """For the job's own light work, since its machine may lack the workers' GPU."""
+        precision = self.precision or ("float16" if self.on_gpu else None)
+        return Models(self.model, self.profile, precision)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +91,9 @@ class Task(Protocol):
 
     def start(self, models: Models) -> AbstractContextManager[Runner]:
         """Called once in each worker. Several threads use the runner at once."""
+
+    def may_replace(self, old: Place) -> bool:
+        """Whether what lies in a result's place, if anything, may be lost."""
 
     def turns_in(self, result: Path) -> list[list[str]] | None:
         """The turns of a finished result, if it holds them."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from diglot.archive.places import Place
 from diglot.archive.tasks import TURN_COLUMNS, Call, Findings, Result, Runner
 from diglot.audio import AudioOptions
 from diglot.formats import WriteOptions, format_named, read_transcript, render
@@ -69,6 +70,9 @@ class Transcribe:
 
             yield run
 
+    def may_replace(self, old: Place) -> bool:
+        return True
+
     def turns_in(self, result: Path) -> list[list[str]] | None:
         return (
             _rows(read_transcript(result, self.format).segments)
@@ -84,6 +88,7 @@ class Transcribe:
             client.progress(done, total)
 
         with client.turn():
+            call.progress(0, None)  # the job may have been stopped during the wait
             return transcriber.transcribe(call.source, self.options, progress, client).transcript()
 
     def _result(self, call: Call, transcript: Transcript) -> Result:

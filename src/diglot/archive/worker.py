@@ -1,6 +1,5 @@
 """One set of models at work: here, in a child process or on a cluster, it is the same."""
 
-import math
 import os
 import sys
 import threading
@@ -67,7 +66,7 @@ class Assignment:
     threads: int | None = None
 
     def checkpoint(self) -> Checkpoint:
-        return self.task.checkpoint(self.models.load())
+        return self.task.checkpoint(self.models.load_for_job())
 
 
 class LocalWorker:
@@ -83,18 +82,17 @@ class LocalWorker:
         return True
 
     def do(self, orders: Sequence[Order], emit: Emit) -> None:
-        if len(orders) == 1:
-            emit(self._answer(orders[0], _reporter(orders[0].number, emit), together=False))
-            return
         stopped = threading.Event()
 
-        def check(done: float, total: float | None) -> None:
-            if stopped.is_set():
-                raise CancelledError
+        def answer(order: Order) -> Answer:
+            return self._answer(order, _reporter(order.number, emit, stopped), together=len(orders) > 1)
 
+        if len(orders) == 1:  # in this thread, where Ctrl-C ends even a wait for standard input
+            emit(answer(orders[0]))
+            return
         pool = ThreadPoolExecutor(_THREADS)
         try:
-            for answered in as_completed([pool.submit(self._answer, order, check, True) for order in orders]):
+            for answered in as_completed([pool.submit(answer, order) for order in orders]):
                 emit(answered.result())
         finally:
             stopped.set()
@@ -141,11 +139,13 @@ class LocalWorker:
             return self._runner
 
 
-def _reporter(number: int, emit: Emit) -> Progress:
-    latest = -math.inf
+def _reporter(number: int, emit: Emit, stopped: threading.Event) -> Progress:
+    latest = time.monotonic()
 
     def report(done: float, total: float | None) -> None:
         nonlocal latest
+        if stopped.is_set():
+            raise CancelledError
         if total and time.monotonic() - latest >= _REPORT_EVERY_S:
             latest = time.monotonic()
             emit(Advance(number, min(1.0, done / total)))

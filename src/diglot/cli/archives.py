@@ -58,10 +58,12 @@ class Archiving:
         """Whether it asks for more than a local file or standard output."""
         return bool(self.summary or self.turns_table or self.cluster or "://" in (self.output_dir or ""))
 
-    def job(self, task: "Task", model: str | None, profile: Path | None, keep: Sequence[Path] = ()) -> "Job":
+    def job(
+        self, task: "Task", model: str | None, profile: Path | None, device: str, keep: Sequence[Path] = ()
+    ) -> "Job":
         from diglot.archive import Job, ModelChoice
 
-        models = ModelChoice(model, None if profile is None else str(profile))
+        models = ModelChoice(model, None if profile is None else str(profile), device=device)
         tables = self.summary, self.turns_table
         return Job(task, models, self.output_dir, *tables, self.overwrite, self.workers, self.cluster, keep)
 

@@ -55,7 +55,7 @@ def transcribe(
             raise OptionError("--turns describes one recording; transcribe the others in their own calls")
         options = replace(options, turns=read_transcript(turns, encoding=encoding))
     task = Transcribe(options, chosen.name, write_options)
-    job = archiving.job(task, listening.model, listening.profile, [turns] if turns else [])
+    job = archiving.job(task, listening.model, listening.profile, listening.device, [turns] if turns else [])
     show = (
         print_result if not inputs.several else _print_line if chosen.name == "json" else _print_under_heading
     )
