@@ -56,15 +56,8 @@ def _clip(origin: str, cells: dict[str, str], needed: Sequence[Column]) -> Clip:
     if not os.path.isfile(cells["path"]):  # noqa: PTH113 - Path.is_file raises for a name that is too long
         raise DataError(f"no such file: {cells['path']}")
     transcript = Path(cells["transcript"]) if "transcript" in cells else None
-    return Clip(
-        Path(cells["path"]),
-        language,
-        cells.get("speaker"),
-        cells.get("text"),
-        cells.get("class"),
-        origin,
-        transcript,
-    )
+    speaker, voice_class = (" ".join(cells.get(name, "").split()) or None for name in ("speaker", "class"))
+    return Clip(Path(cells["path"]), language, speaker, cells.get("text"), voice_class, origin, transcript)
 
 
 def _table(table: Path, needed: Sequence[Column], encoding: str) -> list[tuple[str, dict[str, str]]]:
