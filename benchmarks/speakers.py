@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -130,8 +131,9 @@ def _show_error(heard, pieces: np.ndarray, fold: int, talkative: int, brief: int
     order = rng.permutation([clip for clip, speaker in clips.items() if speaker in cast])[:80]
     rows = np.concatenate([np.flatnonzero(heard.clip == clip) for clip in order])
     crowd = Crowd(pieces[rows], heard.seconds[rows, None], heard.breaks[rows], np.zeros(len(rows), int))
+    likeness = partial(prints.likeness, steadiness=prints.agreements(crowd.prints, crowd.breaks).mean(axis=0))
     shared = np.zeros((speakers.max() + 1, len(rows)))
-    np.add.at(shared, (speakers[rows], cluster(crowd, prints.likeness)), heard.seconds[rows])
+    np.add.at(shared, (speakers[rows], cluster(crowd, likeness)), heard.seconds[rows])
     return 1 - shared[linear_sum_assignment(shared, maximize=True)].sum() / shared.sum()
 
 

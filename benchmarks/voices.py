@@ -9,16 +9,22 @@ from dataclasses import replace
 from itertools import accumulate, zip_longest
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.parts import run_parts
 from benchmarks.shows import Show, corpus, join, read_table
 from diglot import Options, Transcriber, Transcript, evaluation, read_transcript
 from diglot.adaptation.text import adapt_text
 from diglot.adaptation.voices import SecondPass, adapt_voices
 from diglot.formats.clips import Clip
+from diglot.pipeline.engine import Engine, read_now
 from diglot.pipeline.models import Models
 from diglot.speakers.cast import PART, VERSION, Cast
 from diglot.speakers.options import SpeakerOptions
 from diglot.text.options import TextOptions
+from diglot.whisper.batch import Job
+from diglot.whisper.model import Memory
+from diglot.whisper.search import search
 
 Rows = list[dict[str, str]]
 
@@ -77,7 +83,9 @@ def fitted(work: Path, minutes: int) -> Path:
             times.append(time.process_time())
 
     def fit():
+        start = time.perf_counter()
         report = adapt_voices(clips_of(rows), profile, model=MODELS, watch=watch)
+        print(f"fitted in {time.perf_counter() - start:.0f} s by the clock")
         cast = Cast.load(MODELS.with_profile(profile).part(PART, VERSION))
         everyone = {("speaker", row["speaker"], row["language"]): "rung" for row in rows}
         for height, tensors in rungs.items():
@@ -92,14 +100,16 @@ def fitted(work: Path, minutes: int) -> Path:
     return profile
 
 
-def heard(show: Show, profile: Path | None, name: str = "", **options) -> tuple[Transcript, float]:
+def heard(
+    show: Show, profile: Path | None, name: str = "", engine: Engine = read_now, **options
+) -> tuple[Transcript, float]:
     """The transcript, and the CPU seconds that it took with the graphs loaded."""
     path = show.audio.with_name(f"{show.name}.{profile.name if profile else 'plain'}.{name}.transcript")
     transcriber = Transcriber(MODELS.with_profile(profile))
     for model in () if path.exists() else (MODELS.whisper, MODELS.whisper.adapted({})):
         model.load()
     chosen = Options(show.languages, **{"beams": BEAMS} | options)
-    return kept(path, lambda: transcriber.transcribe(show.audio, chosen).transcript())
+    return kept(path, lambda: transcriber.transcribe(show.audio, chosen, engine=engine).transcript())
 
 
 def compared(label: str, shows: list[Show], profile: Path | None, name: str = "", **options) -> None:
@@ -134,10 +144,10 @@ def seven(work: Path) -> None:
 
 
 def rungs(work: Path) -> None:
-    """The universal set after each rung, whether it was kept or not"""
+    """The universal set after each rung, whether it was kept or not, on the Czech clips"""
     profile = fitted(work, 7)
     for height in (1, 2, 3):
-        compared(f"rung {height}", test_shows(work), Path(f"{profile}-rung-{height}"))
+        compared(f"rung {height}", test_shows(work)[:1], Path(f"{profile}-rung-{height}"))
 
 
 def less(work: Path) -> None:
@@ -164,6 +174,30 @@ def text(work: Path) -> None:
         compared(label, czech, _with_text(work, "czech", voices, [], ["cs"]), beams=None)
 
 
+def encoding_once() -> Engine:
+    """For one profile. The ways to choose a mixture differ in the search, and mostly share their windows."""
+    memories = {}
+
+    def encoded(job: Job) -> Memory:
+        adapters = b"".join(tensor.tobytes()[:64] for tensor in job.model.adapters.values())
+        key = adapters, job.sound.tobytes(), job.frames
+        if key not in memories:
+            memories[key] = job.model.encode([job.sound], job.frames, job.merge)
+        return memories[key]
+
+    def engine(jobs, tick):
+        found = {}
+        for kind in {job.kind for job in jobs}:
+            alike = [job for job in jobs if job.kind == kind]
+            parts = [encoded(job) for job in alike]
+            memory = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            answers = search(alike[0].model, memory, [job.request for job in alike], alike[0].beams)
+            found.update(zip(alike, answers, strict=True))
+        return [found[job] for job in jobs]
+
+    return engine
+
+
 def table(work: Path) -> None:
     """Word errors for five ways to choose a mixture, without and with adapted voices"""
     partitions = {  # name: the show's clips, and the minutes that were trained on
@@ -180,12 +214,12 @@ def table(work: Path) -> None:
             reference, segments=tuple(replace(one, topic=TOPICS[one.language]) for one in reference.segments)
         )
         for adapted, voices in enumerate((None, fitted(work, minutes))):
-            profile = _with_text(work, name, voices, rows, list(TOPICS))
+            profile, engine = _with_text(work, name, voices, rows, list(TOPICS)), encoding_once()
             for mixture in MIXTURES:
                 steering = TextOptions(mixture=mixture, blocks=blocks, stories=False)
                 pairs[mixture, bool(adapted)][name] = (
                     reference,
-                    heard(show, profile, mixture, text=steering)[0],
+                    heard(show, profile, mixture, engine, text=steering)[0],
                 )
     for mixture in MIXTURES:
         found = [evaluation.evaluate_all(pairs[mixture, adapted], SCORING).words for adapted in (False, True)]

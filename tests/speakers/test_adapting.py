@@ -110,7 +110,7 @@ def test_a_set_hears_its_own_speaker_and_nobody_else(adapted, models):
 
     speakers = [
         {segment.speaker for segment in transcriber.transcribe(sound, Options(["en"]), engine=engine)}
-        for sound in (say(LINES[-1], BEN), say(WEATHER, ANNA))
+        for sound in (say(LINES[-1], BEN), say(WEATHER, "en-us+klatt"))
     ]
 
     assert speakers == [{"Ben"}, {"Speaker 1"}]

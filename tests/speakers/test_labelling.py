@@ -63,6 +63,17 @@ def test_a_given_number_is_exact_for_a_whole_recording_and_otherwise_a_bound(cou
     assert len(set(labels)) == found
 
 
+def test_what_a_line_adds_to_every_voice_does_not_make_them_one():
+    rng, line = np.random.default_rng(0), prints.unit(np.random.default_rng(1).normal(size=prints.SIZE))
+    voices = np.stack([planted(speaker, rng) for speaker in range(40) for _ in range(2)])
+    voices[:, prints.WIDE] = 3 * prints.unit(voices[:, prints.WIDE] / 3 + 0.5 * line)
+    steadiness = prints.agreements(voices, np.tile([1, 0], 40)).mean(axis=0)
+    crowds = voices.reshape(2, 40, -1).sum(axis=1)
+
+    assert prints.likeness(crowds, crowds)[0, 1] > 0
+    assert prints.likeness(crowds, crowds, steadiness)[0, 1] < 0
+
+
 def test_only_so_many_speakers_are_remembered_and_the_anchor_is_among_them():
     passages = [[0, *range(first, first + 40)] for first in range(1, 400, 40)]
 

@@ -14,7 +14,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from diglot.audio.speech import Passage
+from diglot.audio.speech import Floats, Passage
 from diglot.language.labels import Labelled
 from diglot.pipeline.models import Models
 from diglot.pipeline.options import Options
@@ -31,6 +31,7 @@ from diglot.whisper.model import Whisper
 _SHORT_TURN_S = 5.0
 _IMAGINED_S = 4.0  # of each language, added to what a speaker has said in it
 _MOST_HABIT = 2.0  # natural log: how far a speaker's usual language may count
+_IMAGINED_PAIRS = 1  # of pieces with nothing in common, so that one pair does not set the steadiness
 _AT_A_SWITCH = 0.5  # the least chance of a new sentence where the language changes
 _STOP, _NO_STOP = 12.0, 1 / 6  # what Whisper's full stop, or the lack of one, does to the odds of a break
 
@@ -66,12 +67,10 @@ class Speaking:
         self._voices, self._options = voices, options.speakers
         self._outside = voices.outside(self._options.model) if self._options.model else None
         given = (turn.speaker for turn in options.turns.segments if turn.speaker) if options.turns else ()
-        self._company = Company(
-            voices.cast,
-            self._outside.likeness if self._outside else prints.likeness,
-            self._options.count,
-            frozenset((*given, *options.audio.channel_names)),
-        )
+        reserved = frozenset((*given, *options.audio.channel_names))
+        self._company = Company(voices.cast, self._likeness, self._options.count, reserved)
+        self._agreement: Floats = np.zeros(1, np.float32)  # the sum of `prints.agreements`
+        self._pairs = _IMAGINED_PAIRS
         self._guesses: dict[tuple[int, int], Guess] = {}  # by a phrase's lane and first hop
         self._whole = False
 
@@ -126,7 +125,13 @@ class Speaking:
             party = plan.speaker_of(phrase) or (phrase.lane if by_lane else None)
             chance = max(phrase.after_break, _AT_A_SWITCH * switched)
             heard.append(Heard(voiceprint, _languages(piece), phrase.lane, chance, party))
+        pairs = prints.agreements(voiceprints, np.array([one.after_break for one in heard]))
+        self._agreement, self._pairs = self._agreement + pairs.sum(axis=0), self._pairs + len(pairs)
         return heard
+
+    def _likeness(self, first: Floats, second: Floats) -> Floats:
+        likeness = self._outside.likeness if self._outside else prints.likeness
+        return likeness(first, second, self._agreement / self._pairs)
 
 
 def _place(label: Labelled) -> tuple[int, int]:

@@ -23,7 +23,7 @@ _LINK = 0.8  # the weight of two pieces being neighbours
 _OTHER_LANGUAGE = 3.0
 _WELL_KNOWN_S = 5.0
 _APART = 0.7  # the more speakers there are, the more alike two well-known voices must be to be one
-_FIRST_GUESS, _ROUNDS = 8, 3
+_FIRST_GUESS, _ROUNDS = 30, 3
 
 
 @dataclass(frozen=True, slots=True)

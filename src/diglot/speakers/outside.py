@@ -39,8 +39,8 @@ class OutsideModel:
         own = prints.voiceprints(sounds)
         return np.hstack([own, prints.unit(np.stack([self._embed(sound) for sound in sounds])) * own[:, :1]])
 
-    def likeness(self, first: Floats, second: Floats) -> Floats:
-        cosines = prints.cosines(first, second, slice(prints.LENGTH, None))
+    def likeness(self, first: Floats, second: Floats, steadiness: Floats | None = None) -> Floats:
+        cosines = prints.cosines(first, second, slice(prints.LENGTH, None), steadiness)
         return prints.calibrated(cosines, prints.reliability(first, second), _CALIBRATION)
 
     def _embed(self, sound: Floats) -> Floats:

@@ -21,6 +21,7 @@ WIDE, ROBUST = slice(2, 2 + SIZE), slice(2 + SIZE, 2 + 2 * SIZE)
 LENGTH = ROBUST.stop
 
 _HALF_RELIABLE_S = 2.5
+_GOES_ON = 0.3  # the chance of a sentence break
 
 Fitted = dict[str, Floats]
 
@@ -56,18 +57,39 @@ def projected(heard: Floats, seconds: Floats, fitted: Fitted) -> Floats:
     )
 
 
-def likeness(first: Floats, second: Floats) -> Floats:
+def likeness(first: Floats, second: Floats, steadiness: Floats | None = None) -> Floats:
     """[first, second]: the natural-log ratio by which each pair of prints favours one speaker over two."""
     weights, trust = shipped(), reliability(first, second)
     wide, robust = (
-        calibrated(cosines(first, second, part), trust, weights[f"{kind}.calibration"])
+        calibrated(cosines(first, second, part, steadiness), trust, weights[f"{kind}.calibration"])
         for kind, part in (("wide", WIDE), ("robust", ROBUST))
     )
     return np.where(is_narrow(first)[:, None] | is_narrow(second), robust, wide)
 
 
-def cosines(first: Floats, second: Floats, part: slice) -> Floats:
-    return unit(first[:, part]) @ unit(second[:, part]).T
+def cosines(first: Floats, second: Floats, part: slice, steadiness: Floats | None = None) -> Floats:
+    """Given a recording's `steadiness`, no print is scaled up by more than one speaker's would need.
+
+    In a sum of several voices all cancels but what their line or room adds. Scaled to full length, any two
+    such sums would look alike, and one would swallow every speaker.
+    """
+    steady = 0.0 if steadiness is None else max(0.0, float(steadiness[part].sum()))
+
+    def scaled(rows: Floats) -> Floats:
+        least = np.sqrt(steady * rows[:, 0] ** 2 + (1 - steady) * rows[:, 0] * np.minimum(rows[:, 0], 1))
+        lengths = np.maximum(np.linalg.norm(rows[:, part], axis=1), least * bool(steady))
+        return np.asarray(rows[:, part] / (lengths[:, None] + 1e-9), np.float32)
+
+    return scaled(first) @ scaled(second).T
+
+
+def agreements(pieces: Floats, breaks: Floats) -> Floats:
+    """For each piece that goes on from the one before, the product of their prints per second.
+
+    The mean of these rows is the steadiness: over an embedding, it sums to the cosine within one voice.
+    """
+    per_second = pieces / pieces[:, :1]
+    return np.asarray((per_second[1:] * per_second[:-1])[breaks[1:] < _GOES_ON])
 
 
 def calibrated(cosines: Floats, trust: Floats, weights: Sequence[float] | Floats) -> Floats:
