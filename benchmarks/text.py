@@ -149,7 +149,7 @@ def unrelated() -> None:
 
 
 def keywords() -> None:
-    """| Show | Keywords | Spoken | Errors on them | Errors on other words |"""
+    """| Show | Keywords | Spoken | Errors on them | Errors on other words | Planted |"""
     shows = [show_named(name) for name in ("news-ca-es", "panel-es-pt-it-fr")]
     own = sorted({name for show in shows for row in show.sentences for name in _NAME.findall(row["text"])})
     lines = (line for path in files("*-newspaper*") for line in path.read_text("utf-8").splitlines())
@@ -164,7 +164,11 @@ def keywords() -> None:
                 for edit in Levenshtein.editops(said, written)
             )
             spoken = sum(word in listed for word in said)
-            print(f"| {show.name} | {len(terms):,} | {spoken} | {wrong[True]} | {wrong[False]} |", flush=True)
+            unsaid = (
+                set(words_of(*terms)) - set(said) - set(both_sides(show, transcribed(show, beams=None))[1])
+            )
+            counts = spoken, wrong[True], wrong[False], sum(word in unsaid for word in written)
+            print(f"| {show.name} | {len(terms):,} | {' | '.join(map(str, counts))} |", flush=True)
 
 
 def turns_of(lines: list[str], language: str) -> list[Turn]:

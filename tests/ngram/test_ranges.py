@@ -28,7 +28,8 @@ def test_a_range_has_the_sum_of_its_symbols(model, history, threshold):
 
 def test_an_ngram_whose_suffix_is_missing():
     arpa = (
-        "\\data\\\nngram 1=4\nngram 2=2\nngram 3=1\n\\1-grams:\n-99 <s> -0.1\n-0.5 </s>\n-0.5 a -0.2\n-0.5 b -0.3\n"
+        "\\data\\\nngram 1=4\nngram 2=2\nngram 3=1\n"
+        "\\1-grams:\n-99 <s> -0.1\n-0.5 </s>\n-0.5 a -0.2\n-0.5 b -0.3\n"
         "\\2-grams:\n-0.3 a b -0.1\n-0.4 b b\n\\3-grams:\n-0.2 a b a\n\\end\\\n"
     )
     check_ranges(parse_arpa(arpa.encode(), "toy").model, [0, 1])

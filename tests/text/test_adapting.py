@@ -25,7 +25,10 @@ from diglot.text.folding import STOP
 from diglot.text.options import Recipe
 
 ENGLISH = Condition(("en",))
-SUBRIP = "1\n00:00:01,000 --> 00:00:02,000\n[Music] The coast\n<i>will</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nbe wet. Bye.\n"
+SUBRIP = (
+    "1\n00:00:01,000 --> 00:00:02,000\n[Music] The coast\n<i>will</i>\n\n"
+    "2\n00:00:02,000 --> 00:00:03,000\nbe wet. Bye.\n"
+)
 
 
 def loaded(profile):

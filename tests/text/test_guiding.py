@@ -85,6 +85,10 @@ def test_text_is_trusted_as_far_as_it_predicts_the_speech(text):
     assert (guide.trust("en"), guide.tags(foreign)) == (0, [Tag(), Tag()])
     assert guide.lead(foreign[0], "es") < -3
 
+    unlike_both = turns(["Los paquidermos vuelan."])
+    guide.hear(unlike_both)
+    assert guide.lead(unlike_both[0], "es") == 0
+
     guide.hear(turns(prose(WEATHER, 2, 5)))  # the same moments, read again
 
     assert guide.trust("en") > 1

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -66,21 +67,18 @@ def adapt_text(
     models = model if isinstance(model, Models) else Models.for_adapting(profile, model)
     pieces = Pieces(Vocabulary(find_checkpoint(models.name).folder))
 
-    def step(number: int) -> Callable[[float], None]:
-        return lambda share: progress(number + share, 1 + 4 * len(samples)) if progress else None
+    def tell(step: int, share: float) -> None:
+        if progress:
+            progress(step + share, 1 + len(samples))
 
     with models.updating(profile, "adapt text") as update:
         folder = update.current.part(library.PART, library.VERSION) if update.current and not forget else None
         old, old_recipe, old_weights = library.load_sources(folder) if folder else ([], Recipe(), {})
         sources, recipe = _joined(old, new), recipe or old_recipe
-        built, fits = build(sources, recipe, pieces, step(0))
-        tunings, warnings = _tuned(models, sources, recipe, pieces, samples, step(1))
+        built, fits = build(sources, recipe, pieces, partial(tell, 0))
+        tunings, warnings = _tuned(models, sources, recipe, pieces, samples, tell)
         weights = old_weights | {base_language(each.language): each.weight for each in tunings}
-        same = (list(map(_identity, sources)), recipe, weights) == (
-            list(map(_identity, old)),
-            old_recipe,
-            old_weights,
-        )
+        same = (_identities(sources), recipe, weights) == (_identities(old), old_recipe, old_weights)
         if not same:
             staged = update.stage(library.PART, library.VERSION, _summary(sources, built, weights))
             library.save(staged, replace(built, weights=weights), sources, recipe)
@@ -137,15 +135,13 @@ def _joined(old: Sequence[Source], new: Sequence[Source]) -> list[Source]:
 
 
 def _content(source: Source) -> str | bytes:
-    return (
-        source.model.model.log_probs.tobytes() + source.model.vocabulary.entries.letters.tobytes()
-        if source.model
-        else source.text
-    )
+    if not source.model:
+        return source.text
+    return source.model.model.log_probs.tobytes() + source.model.vocabulary.entries.letters.tobytes()
 
 
-def _identity(source: Source) -> tuple[Condition, str | bytes]:
-    return source.condition, _content(source)
+def _identities(sources: Sequence[Source]) -> list[tuple[Condition, str | bytes]]:
+    return [(source.condition, _content(source)) for source in sources]
 
 
 def _check_size(sources: Sequence[Source]) -> None:
@@ -162,7 +158,7 @@ def _tuned(
     recipe: Recipe,
     pieces: Pieces,
     samples: Sequence[Sample],
-    progress: Callable[[float], None],
+    progress: Callable[[int, float], None],
 ) -> tuple[list[Tuning], list[str]]:
     """Text that held the clips' own sentences would seem to deserve far more weight than it does."""
     if not samples:
@@ -174,7 +170,7 @@ def _tuned(
     tunings, warnings = [], []
     for number, sample in enumerate(samples):
         if trial and trial.of_language(sample.language):
-            tunings.append(tune(models, trial, sample, lambda share, n=number: progress(4 * (n + share))))  # type: ignore[misc]
+            tunings.append(tune(models, trial, sample, partial(progress, 1 + number)))
         else:
             warnings.append(
                 f"{sample.language}: not tuned, as the profile has no text in it but the clips' own"

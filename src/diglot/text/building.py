@@ -4,7 +4,7 @@ Weights are fitted on held-back text. The models are then trained again with tha
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -12,7 +12,7 @@ from functools import reduce
 import numpy as np
 
 from diglot import ngram
-from diglot.ngram import Text, Vocabulary, WordMixture, WordModel
+from diglot.ngram import Text, WordMixture, WordModel
 from diglot.ngram.arrays import Floats
 from diglot.ngram.vocabulary import joined
 from diglot.ngram.words import known_events
@@ -96,11 +96,8 @@ class _Builder:
         return Component(FILTERED, condition, 0, like.order, like.smoothing, sentences) if sentences else None
 
     def weighed(self, conditions: Sequence[Condition], extra: Component | None = None) -> _Weighed:
-        components, models, vocabulary = (
-            list(self.components),
-            [*self._all.model.models],
-            self._all.vocabulary,
-        )
+        components, models = list(self.components), list(self._all.model.models)
+        vocabulary = self._all.vocabulary
         if extra:
             components.append(extra)
             models.append(extra.model.under(vocabulary).model)
@@ -121,9 +118,9 @@ class _Builder:
         )
 
     def fit(self, condition: Condition | None, weighed: _Weighed, universal: _Weighed) -> Fit:
-        words, weights = sum(each.words for each in weighed.own), Counter[str]()
+        words, weights = sum(each.words for each in weighed.own), defaultdict[str, float](float)
         for component, weight in weighed.weights.items():
-            weights.update({component.name: weight})  # type: ignore[dict-item]
+            weights[component.name] += weight
         if not weighed.testing:
             return Fit(condition, words, dict(weights))
         text, pair = Text.of(weighed.testing), (weighed.trial, universal.trial)
@@ -154,9 +151,8 @@ class _Builder:
         return float(np.mean(vocabulary.encode(weighed.testing).symbols == len(vocabulary)))
 
     def _costs(self, weighed: _Weighed, model: WordModel, speller: Speller) -> Costs:
-        sample = " " + " ".join(
-            " ".join(weighed.testing).split()[:: 1 + len(weighed.testing) // 200] or _sampled(model)
-        )
+        words = " ".join(weighed.testing).split()[:: 1 + len(weighed.testing) // 200] or _sampled(model)
+        sample = " " + " ".join(words)
         shares = np.array(list(Counter(sample).values())) / len(sample)
         blind = float(-shares @ np.log(shares))
         usual = blind * (_UNTESTED_MODEL if any(each.given for each in weighed.own) else _UNTESTED_TEXT)
@@ -177,14 +173,12 @@ def _letter_cost(mixture: WordMixture, sentences: Sequence[str], speller: Spelle
 
 def _sampled(model: WordModel) -> list[str]:
     """Words, each about as often as the model expects it."""
-    vocabulary: Vocabulary = model.vocabulary
+    vocabulary = model.vocabulary
     totals, words = np.cumsum(model.model.unigram_probs()[: len(vocabulary)]), vocabulary.words
     return [words[index] for index in np.searchsorted(totals, np.linspace(0, totals[-1], _SAMPLED_WORDS))]
 
 
 def _order_for(sources: Sequence[Source]) -> int:
     """Where a character is a word, three reach too short a way."""
-    unspaced = sum(len(source.text) for source in sources) < 2.5 * sum(
-        source.words for source in sources if source.text
-    )
-    return 4 if unspaced else 3
+    words = sum(source.words for source in sources if source.text)
+    return 4 if sum(len(source.text) for source in sources) < 2.5 * words else 3

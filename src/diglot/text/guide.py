@@ -109,6 +109,9 @@ class Guide:
         if not own or not self._match(rival) or not (other := self._rate(turn, rival)):
             return 0.0
         lead = max(own.values()) - max(other.values())
+        saving = 1 + max(other.values()) / max(1, turn.letters) / Choice(tuple(other)).costs.blind
+        if lead < 0 and saving < _SAVINGS[1]:
+            return 0.0  # the rival may only have more text
         weight, limit = _FOR if lead > 0 else _AGAINST
         return float(np.clip(weight * lead, -limit, limit))
 

@@ -17,6 +17,7 @@ from diglot.whisper.search import Scorer
 # For languages that Whisper spells poorly, and for those that it knows best; fitted on the tuning clips.
 _WEIGHTS = (0.33, 0.2)
 _NEW_WORDS = (0.08, 1.0)  # in the former, a word that the text lacks is more often misspelled than new
+_MOST_BY_TRUST = 0.45  # beyond it, errors rose again on the tuning clips
 _TUNED_WIDTH, _WIDER = 768, 0.75  # a larger model knows more of every language itself
 _KEYWORD_SHARE, _ALL_KEYWORDS_SHARE = 1e-5, 0.02
 
@@ -39,7 +40,8 @@ class Scorers:
     def fusion(self, language: str, decoded_as: str, choice: Choice, raters: Sequence[Rater] = ()) -> Fusion:
         """`raters` stand in for the chosen mixtures."""
         weight = self._options.weight or self._tuned.get(base_language(language))
-        weight = choice.trust * (weight or default_weight(self._model, decoded_as))
+        weight = weight or default_weight(self._model, decoded_as)
+        weight = min(choice.trust * weight, max(weight, _MOST_BY_TRUST))
         contenders = [self._with_keywords(each) for each in raters or [m.predictor for m in choice.mixtures]]
         new_words = _NEW_WORDS[self._model.vocabulary.knows_well(decoded_as)]
         return Fusion(contenders, choice.costs, weight, new_words, self._pieces)
