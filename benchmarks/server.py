@@ -177,11 +177,11 @@ def soak(folder: Path) -> None:
             threads = len(list(Path(f"/proc/{server.process.pid}/task").iterdir()))
             files, faults = (
                 server.metric("process_open_fds"),
-                server.metric("diglot_requests_total", status="500"),
+                server.log.count('  File "'),
             )
             print(
                 f"{first + 150} calls: {_megabytes(server)} MB, {files:.0f} files, "
-                f"{threads} threads, {faults:.0f} 500s"
+                f"{threads} threads, {faults} lines of traceback"
             )
 
 

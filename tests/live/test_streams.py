@@ -11,9 +11,10 @@ from speech import MUSEUM, SCHOOL, WEATHER, say, silence
 
 from benchmarks.serving import pcm, pieces_of
 from diglot import AudioOptions, Options, Transcriber
+from diglot.audio import open_audio
 from diglot.audio.arriving import RawDecoder
 from diglot.audio.endpoints import Endpointer, Piece
-from diglot.audio.speech import HOP, Passage, StreamDetector
+from diglot.audio.speech import HOP, Passage, StreamDetector, passages
 from diglot.errors import OptionError
 from diglot.pipeline import live
 from diglot.pipeline.engine import read_now
@@ -136,3 +137,11 @@ def test_a_source_that_fails_fails_the_stream(base):
         finals(base, (bytes(1 // n) for n in (1, 0)), ENGLISH)
     with pytest.raises(OptionError, match="needs its raw format named"):
         LiveStream(base, Options(audio=AudioOptions(raw_format="gsm")))
+
+
+def test_eager_passages_begin_short_and_double():
+    with open_audio(silence(500)) as recording:
+        found = list(passages(recording.blocks(), eager=True))
+
+    assert [passage.end - passage.start for passage in found[:2]] == pytest.approx([54, 108], rel=0.12)
+    assert [a.end for a in found] == pytest.approx([*(b.start for b in found[1:]), 500])

@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import chain
+from operator import itemgetter
 from queue import SimpleQueue
 from typing import Self
 
@@ -148,16 +150,17 @@ class LiveStream:
         if self._record:
             self._record(samples)
         cut = [
-            (lane, piece)
+            (lane.endpointer.open.end, lane, piece)
             for lane, row in zip(self._lanes, samples, strict=True)
-            for piece in (*lane.endpointer.feed(row), *(lane.endpointer.flush() if last else ()))
+            for piece in chain(lane.endpointer.feed(row), lane.endpointer.flush() if last else ())
         ]
         with self._changed:
             self._samples += samples.shape[1]
-            self._waiting.extend(sorted(cut, key=lambda item: item[1].passage.end))
+            for _, lane, piece in sorted(cut, key=itemgetter(0)):  # as if the samples had come one by one
+                self._waiting.append((lane, piece))
+                lane.changes += piece.cut > 0
             for lane in self._lanes:
                 lane.open = lane.endpointer.open
-                lane.changes += sum(owner is lane and piece.cut > 0 for owner, piece in cut)
             self._ended |= last
             self._tell_of_delay()
             self._changed.notify_all()

@@ -133,6 +133,7 @@ class Jobs:
             self._store.clear(job.id)
             self._store.update(job.id, status="running")
             about = self._transcribe(job, client)
+            self.playable(job)
             self._store.update(job.id, status="done", about=shareable(about))
             self._metrics.audio.labels("job").inc(about.duration or 0)
         except Exception as error:

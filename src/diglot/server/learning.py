@@ -110,10 +110,8 @@ class Learning:
         for job in reversed(self._store.jobs()):
             if turns := self._store.turns(job.id, only_checked=True):
                 audio = AudioFields.model_validate(job.fields).audio()
-                with (
-                    suppress(AudioError),
-                    open_audio(self._store.recording(job), audio) as recording,
-                ):  # deleted
+                # The job may be deleted meanwhile.
+                with suppress(AudioError), open_audio(self._store.recording(job), audio) as recording:
                     yield from clips_of(recording, turns, self._folder / job.id, client.check)
 
     def _learn(self, clips: list[Clip], copy: Path, client: Client) -> str:
@@ -138,14 +136,10 @@ class Learning:
         return "learned" if changed else "unchanged"
 
     def _teach(self, clips: list[Clip], learned_to: int, room: Classroom) -> None:
-        exam, taught = (
-            Exam(clips, [clip for clip in clips if turn_of(clip) > learned_to], room),
-            list[Lesson](),
-        )
-        before = exam.take("measuring the errors before")
-        for lesson in lessons(
-            [replace(clip, text=None) if clip in exam.held else clip for clip in clips], room
-        ):
+        exam = Exam(clips, [clip for clip in clips if turn_of(clip) > learned_to], room)
+        before, taught = exam.take("measuring the errors before"), list[Lesson]()
+        allowed = [replace(clip, text=None) if clip in exam.held else clip for clip in clips]
+        for lesson in lessons(allowed, room):
             taught.append(lesson)
             self._note(lessons=taught)
         after = exam.take("measuring the errors after") if any(each.kept for each in taught) else before
