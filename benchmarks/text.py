@@ -1,6 +1,8 @@
 """What the user's text and keywords gain, and what they cost.
 
-python -m benchmarks.text [PART...]    parts: clips singly news unrelated keywords retrieval topics speed
+python -m benchmarks.text [PART...]
+
+Parts: clips second_pass singly news unrelated keywords retrieval topics speed
 """
 
 import random
@@ -117,6 +119,16 @@ def clips() -> None:
         for beams in (None, 5):
             title = f"{language} clips, joined" + (f"; {beams} beams without text" if beams else "")
             compare_on(title, joined(language), (language, f"{language}-*"), beams=beams)
+
+
+def second_pass() -> None:
+    """| Speech | Words | Errors with one pass, % | With two | Change |"""
+    show, text = joined("cs"), ("cs", "cs-*")
+    options = Options(show.languages, text=TextOptions(stories=False))
+    said, once = both_sides(
+        show, transcriber(text).transcribe(show.audio, options, engine=_engine).transcript()
+    )
+    compare("cs clips, joined", len(said), Levenshtein.distance(said, once), errors(show, text))
 
 
 def singly() -> None:
@@ -250,7 +262,7 @@ def speed(names=("news-ca-es", "talk-en")) -> None:
 
 
 def main() -> None:
-    every = (clips, singly, news, unrelated, keywords, retrieval, topics, speed)
+    every = (clips, second_pass, singly, news, unrelated, keywords, retrieval, topics, speed)
     parts = {part.__name__: part for part in every}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)

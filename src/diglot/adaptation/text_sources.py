@@ -106,7 +106,7 @@ def _of_transcript(path: Path, format: Format, labels: Condition, encoding: str)
 
     segments = read_transcript(os.fspath(path), format, encoding=encoding).segments
     segments = tuple(segment for segment in segments if segment.text.strip())
-    spoken, lines = {segment.language for segment in segments}, defaultdict(list)
+    spoken, lines = {segment.language for segment in segments}, defaultdict[Condition, list[str]](list)
     for condition, run in groupby(segments, condition_of):
         lines[condition] += [*_lines(list(run), format.subtitles), ""]
     return [Source(path.name, condition, _folded(own)) for condition, own in lines.items()]

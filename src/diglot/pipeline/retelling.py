@@ -40,7 +40,7 @@ def retold(written: Sequence[Written], guide: Guide, scorers: Scorers, read: Rea
     steering = {language: scorers.scorer(fusion) for language, fusion in fusions.items()}
     labels = [item.label for doubt in doubts for item in doubt.written.items]
     again = {item.label: item for item in read(labels, lambda label: steering[label.language])}
-    better = []
+    better: list[Spoken] = []
     for old in (doubt.written for doubt in doubts):
         new, scorer = (
             Written(old.turn, [again[item.label] for item in old.items]),

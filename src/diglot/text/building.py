@@ -30,6 +30,7 @@ FILTERED = "similar text of other sources"
 _OWN_SHARE = 0.08  # divided among a condition's own sources whatever EM says: the user gave them for a reason
 _NEGLIGIBLE = 0.003
 _SPELLED_WORDS = 200_000
+_TELLING_WORDS = 50  # figures on fewer held-back words would be chance
 _SAMPLED_WORDS = 3000
 _NOVELTY_BEYOND_UNKNOWN, _MOST_NOVELTY = 0.12, 0.6
 # As shares of the blind cost of a letter. Speech is never as predictable as repetitive text is.
@@ -110,11 +111,12 @@ class _Builder:
         weights = weights / weights.sum() * (weights > _NEGLIGIBLE * weights.sum()) * (1 - _OWN_SHARE)
         weights += [_OWN_SHARE / len(own) * (each in own) for each in components]
         mixture = ngram.Mixture(models, weights.tolist())
+        testing = [sentence for condition in conditions for sentence in self._held.testing[condition]]
         return _Weighed(
             own,
             {each: weight for each, weight in zip(components, mixture.weights, strict=True) if weight},
             WordMixture(vocabulary, mixture),
-            [sentence for condition in conditions for sentence in self._held.testing[condition]],
+            testing if len(" ".join(testing).split()) >= _TELLING_WORDS else [],
         )
 
     def fit(self, condition: Condition | None, weighed: _Weighed, universal: _Weighed) -> Fit:

@@ -87,7 +87,8 @@ class Beams:
                 log_probs[row, self._end] -= _EARLY_END
         merits = log_probs
         if self._random:  # the largest after Gumbel noise is a sample
-            merits = log_probs + self._request.temperature * self._random.gumbel(size=log_probs.shape)
+            noise = self._request.temperature * self._random.gumbel(size=log_probs.shape)
+            merits = log_probs + noise.astype(np.float32)
         candidates = sorted(self._candidates(merits), key=lambda candidate: -candidate[0])
         grown, self.live = self._chosen(candidates, log_probs, attention), []
         for beam in grown:
