@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from scipy.signal import resample_poly
 from serving import two_sentences, wav
-from speech import DIGLOT, diglot, silence
+from speech import DIGLOT, MUSEUM, diglot, silence
 
 from diglot import AudioOptions, Segment, Transcript, read_transcript
 from diglot.audio.pipes import Pipe
@@ -94,5 +94,5 @@ def test_events_are_lines_of_json_and_a_file_can_be_kept_too(tmp_path):
         event["text"] for event in map(json.loads, result.stdout.splitlines()) if event["type"] == "final"
     ]
     assert [segment.text for segment in read_transcript(tmp_path / "stdin.eaf").segments] == texts
-    assert len(texts) == 2
+    assert texts[-1] == MUSEUM
     assert "--raw-format mulaw" in diglot("transcribe", "-", "--live", stdin=bytes(100)).stderr

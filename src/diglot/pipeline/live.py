@@ -13,7 +13,7 @@ from typing import Self
 from diglot.audio import SAMPLE_RATE
 from diglot.audio.arriving import RawDecoder, is_whole
 from diglot.audio.endpoints import Endpointer, Piece
-from diglot.audio.speech import Floats, Passage
+from diglot.audio.speech import HOP_S, Floats, Passage
 from diglot.errors import OptionError
 from diglot.pipeline.drafts import Drafter
 from diglot.pipeline.events import Behind, Event, Final, Provisional
@@ -166,7 +166,7 @@ class LiveStream:
             self._changed.notify_all()
 
     def _waiting_s(self) -> float:
-        return sum(piece.passage.end - piece.passage.start for _, piece in self._waiting)
+        return HOP_S * sum(piece.cut for _, piece in self._waiting)
 
     def _tell_of_delay(self) -> None:
         delay = self.seconds - self._waiting[0][1].passage.end if self._waiting else 0.0
