@@ -56,7 +56,7 @@ class Exam:
         measure = f"In {turns} held-back turns" if self.held else f"In {turns} of your turns"
         if before.words.reference:
             return [Lesson("Word errors", None, note, measure, before.words.rate, after.words.rate)]
-        rates = (each.languages and each.languages.rate for each in (before, after))
+        rates = (each.languages.rate if each.languages else None for each in (before, after))
         return [Lesson("Language errors", None, note, measure, *rates)]
 
 
