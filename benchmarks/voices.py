@@ -6,10 +6,9 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate, zip_longest
 from pathlib import Path
-
-import numpy as np
 
 from benchmarks.parts import run_parts
 from benchmarks.shows import Show, corpus, join, read_table
@@ -22,9 +21,6 @@ from diglot.pipeline.models import Models
 from diglot.speakers.cast import PART, VERSION, Cast
 from diglot.speakers.options import SpeakerOptions
 from diglot.text.options import TextOptions
-from diglot.whisper.batch import Job
-from diglot.whisper.model import Memory
-from diglot.whisper.search import search
 
 Rows = list[dict[str, str]]
 
@@ -100,12 +96,17 @@ def fitted(work: Path, minutes: int) -> Path:
     return profile
 
 
+@cache
+def transcriber_for(profile: Path | None) -> Transcriber:
+    return Transcriber(MODELS.with_profile(profile))
+
+
 def heard(
     show: Show, profile: Path | None, name: str = "", engine: Engine = read_now, **options
 ) -> tuple[Transcript, float]:
     """The transcript, and the CPU seconds that it took with the graphs loaded."""
     path = show.audio.with_name(f"{show.name}.{profile.name if profile else 'plain'}.{name}.transcript")
-    transcriber = Transcriber(MODELS.with_profile(profile))
+    transcriber = transcriber_for(profile)
     for model in () if path.exists() else (MODELS.whisper, MODELS.whisper.adapted({})):
         model.load()
     chosen = Options(show.languages, **{"beams": BEAMS} | options)
@@ -177,25 +178,7 @@ def text(work: Path) -> None:
 def encoding_once() -> Engine:
     """For one profile. The ways to choose a mixture differ in the search, and mostly share their windows."""
     memories = {}
-
-    def encoded(job: Job) -> Memory:
-        adapters = b"".join(tensor.tobytes()[:64] for tensor in job.model.adapters.values())
-        key = adapters, job.sound.tobytes(), job.frames
-        if key not in memories:
-            memories[key] = job.model.encode([job.sound], job.frames, job.merge)
-        return memories[key]
-
-    def engine(jobs, tick):
-        found = {}
-        for kind in {job.kind for job in jobs}:
-            alike = [job for job in jobs if job.kind == kind]
-            parts = [encoded(job) for job in alike]
-            memory = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-            answers = search(alike[0].model, memory, [job.request for job in alike], alike[0].beams)
-            found.update(zip(alike, answers, strict=True))
-        return [found[job] for job in jobs]
-
-    return engine
+    return lambda jobs, tick: read_now([replace(job, encoded=memories) for job in jobs], tick)
 
 
 def table(work: Path) -> None:
@@ -233,6 +216,18 @@ def second_pass(work: Path) -> None:
     )
 
 
+def speed(work: Path) -> None:
+    """Seconds by the clock for a short show, without and with the universal set, in turn"""
+    show = join(work / "speed.wav", in_turns(rows_of("test", SHOW_MINUTES)))
+    transcribers = [transcriber_for(None), transcriber_for(Path(f"{fitted(work, 7)}-rung-3"))]
+    for _ in range(3):  # the first round loads the graphs
+        for transcriber in transcribers:
+            start = time.perf_counter()
+            transcriber.transcribe(show.audio, Options(show.languages)).transcript()
+            print(f"{time.perf_counter() - start:.2f}", end=" ", flush=True)
+        print()
+
+
 def _with_text(work: Path, name: str, voices: Path | None, unseen: Rows, languages: list[str]) -> Path:
     """A profile with the corpus's text, less every line that shares a sentence with the `unseen` clips."""
     profile = work / f"{name}-text-{voices.name if voices else 'only'}"
@@ -258,4 +253,4 @@ def _with_text(work: Path, name: str, voices: Path | None, unseen: Rows, languag
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [seven, rungs, less, others, text, table, second_pass])
+    run_parts(__doc__, [seven, rungs, less, others, text, table, second_pass, speed])

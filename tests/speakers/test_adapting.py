@@ -219,7 +219,7 @@ def test_the_second_pass_learns_sure_turns_and_redoes_unsure_ones(models, monkey
 
 TURNS = (
     Segment(0, 2, "This sentence goes", "en", speaker="Anna"),
-    Segment(2.1, 4, "on [music] here.", "en", speaker="Anna"),
+    Segment(2.1, 4, "((on)) [music] {laugh} here.", "en", speaker="Anna"),
     Segment(5, 7, "Well, you know.", "en", speaker="Ben", style="spontaneous"),
     Segment(8, 11, "We talk", "en", speaker="Anna"),
     Segment(9, 12, "at once.", "en", speaker="Ben"),

@@ -15,7 +15,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from diglot.audio.speech import Floats, Passage
-from diglot.language.labels import Labelled
+from diglot.language.labels import Labelled, Rival
 from diglot.pipeline.models import Models
 from diglot.pipeline.options import Options
 from diglot.pipeline.plans import OwnCuts
@@ -131,7 +131,7 @@ class Speaking:
 
     def _likeness(self, first: Floats, second: Floats) -> Floats:
         likeness = self._outside.likeness if self._outside else prints.likeness
-        return likeness(first, second, self._agreement / self._pairs)
+        return likeness(first, second, self._agreement / np.float32(self._pairs))
 
 
 def _place(label: Labelled) -> tuple[int, int]:
@@ -139,7 +139,7 @@ def _place(label: Labelled) -> tuple[int, int]:
 
 
 def _languages(label: Labelled) -> dict[str, float]:
-    readings = [label, label.rival] if label.rival else [label]
+    readings: list[Labelled | Rival] = [label, label.rival] if label.rival else [label]
     return {reading.language: reading.confidence * label.phrase.seconds for reading in readings}
 
 

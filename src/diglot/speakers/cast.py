@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import msgspec
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from diglot.audio.speech import Floats
 from diglot.speakers import prints
@@ -71,9 +71,10 @@ class Cast:
         index = _Index(voices, list(self.classes), list(self.served.items()))
         (folder / _INDEX).write_bytes(msgspec.json.format(msgspec.json.encode(index)))
         tensors = {f"voice.{name}": voice.prints for name, voice in self.voices.items()}
-        save_file(tensors | {f"class.{name}": rows for name, rows in self.classes.items()}, folder / _PRINTS)
+        tensors |= {f"class.{name}": rows for name, rows in self.classes.items()}
+        (folder / _PRINTS).write_bytes(save(tensors))  # `save_file` would let only its owner read it
         for name in set(self.served.values()):
-            save_file(dict(self.sets[name]), folder / f"{name}.safetensors")
+            (folder / f"{name}.safetensors").write_bytes(save(dict(self.sets[name])))
 
     def updated(self, newer: "Cast") -> "Cast":
         """With the other's voices, classes and sets, in place of any that they share."""

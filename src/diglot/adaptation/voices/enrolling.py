@@ -35,7 +35,7 @@ class Enrolment:
 def enrol(samples: Sequence[Sample]) -> Enrolment:
     voiceprints = {sample: prints.voiceprints(sample.pieces()).sum(axis=0) for sample in samples}
     speakers = _speakers(voiceprints)
-    voices, seconds, members, left_out = {}, {}, defaultdict(list), []
+    voices, seconds, members, left_out = {}, dict[str, float](), defaultdict(list), []
     for name, own in speakers.items():
         voiceprint, named = np.sum([voiceprints[sample] for sample in own], axis=0), bool(own[0].clip.speaker)
         classes = Counter(sample.clip.voice_class for sample in own if sample.clip.voice_class)

@@ -44,7 +44,7 @@ class Network:
     def logits(self, lower: Tensor, tokens: Sequence[int], adapters: Adapters) -> Tensor:
         """[tokens, vocabulary], for the token after each."""
         x = self._encode(lower, range(self._first, self.dimensions.encoder_layers), adapters)
-        x = x.unflatten(0, (-1, self._merge)).mean(dim=1)
+        x = x.reshape(-1, self._merge, x.shape[1]).mean(dim=1)
         if f"{MEMORY}.up" in adapters:
             x = _plain(x)
             x = x + x @ adapters[f"{MEMORY}.down"] @ adapters[f"{MEMORY}.up"]
@@ -77,7 +77,7 @@ class Network:
         other = memory or own
         queries, keys, values = (
             self._project(*source, f"{name}.{kind}_proj", adapters)
-            .unflatten(1, (self.dimensions.heads, -1))
+            .reshape(len(source[0]), self.dimensions.heads, -1)
             .transpose(0, 1)
             for kind, source in (("q", own), ("k", other), ("v", other))
         )

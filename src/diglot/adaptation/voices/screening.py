@@ -63,7 +63,7 @@ def _verdict(model: Whisper, sample: Sample, heard: str, limit: float) -> Sample
 def _batches(samples: Sequence[Sample]) -> Iterator[list[Sample]]:
     numbers = np.cumsum([sample.seconds for sample in samples]) // PASSAGE_S
     for number in np.unique(numbers):
-        yield [samples[index] for index in np.flatnonzero(numbers == number)]
+        yield [samples[index] for index in np.flatnonzero(numbers == number).tolist()]
 
 
 def _with_languages(labeller: Labeller, samples: list[Sample]) -> list[Sample]:

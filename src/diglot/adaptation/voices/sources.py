@@ -22,7 +22,8 @@ Data = Name | Sequence[Name | Clip]
 
 _TABLES = (".csv", ".tsv", ".txt", ".tab")
 _ANONYMOUS = regex.compile(r"(speaker|spk)[\s_#]*\d+", regex.IGNORECASE)  # someone else in each transcript
-_NOT_SPOKEN = regex.compile(r"\[[^\]]*\]|\([^)]*\)|[♪♫]|^\s*[-–—]", regex.MULTILINE)  # subtitlers' marks
+# Subtitlers' and annotators' marks. Double brackets hold words that were spoken, if unclearly.
+_NOT_SPOKEN = regex.compile(r"\(\(|\)\)|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[♪♫]|^\s*[-–—]", regex.MULTILINE)
 _FULL_STOP = regex.compile(r"\p{Sentence_Terminal}\W*$")
 _RUNS_ON_S, _LONGEST_JOINED_S = 0.3, 20.0
 _OVERLAP_S = 0.3
