@@ -238,8 +238,10 @@ def pieces() -> None:
         clips = test_pieces(radio, seconds)
         before = [Results(Learner(knowledge(one), LANGUAGES), clips) for one in (clean, radio)]
         print(
-            f"{seconds} s, {len(clips)} pieces: detection {[round(100 - one.error(), 1) for one in before]}"
+            f"{seconds} s, {len(clips)} pieces: detection {[round(100 - float(one.error()), 1) for one in before]}"
         )
+        if before[1].right[before[1].heard].all():
+            continue  # with no wrong result there is nothing for a measure to find
         for index, (name, (misses, alarms)) in enumerate(curves(before[1]).items()):
             votes = [
                 vote

@@ -10,8 +10,8 @@ from diglot.language.knowledge import Knowledge
 from diglot.language.scorers import vectors
 from diglot.language.scores import Scores
 
-_SOUNDS_PER_VOTE = 5.0  # a language's residual counts half with this many sounds, and never more than once
-_DOUBT = 3.0  # imagined languages whose residual is zero
+_SOUNDS_PER_VOTE = 30.0  # a language's residual counts half with this many sounds, and never more than once
+_DOUBT = 0.7  # imagined languages whose residual is zero
 
 
 class Channel:

@@ -11,7 +11,7 @@ from diglot.language.scores import Scores, log_chances
 Flags = NDArray[np.bool_]
 
 MEASURES = ("best", "average", "posterior")
-PRECISION = 0.985  # of what the gate accepts, on held-back clips
+PRECISION = 0.98  # of what the gate accepts, on held-back clips
 
 
 def measures(scores: Scores) -> Scores:

@@ -15,6 +15,10 @@ from diglot.language.verdicts import Judge, Verdict, pooled
 _FIRST_ROUND, _LONGEST_ROUND = 8, 64  # recordings between two updates
 _KEPT = 200  # of each language's latest sounds, for saving
 _HALF_MATURE = 100  # accepted sounds, in a stream with no source models
+_IMAGINED, _SHARE_ROUNDS = 5.0, 5  # recordings that are spread evenly over the candidates; rounds of EM
+# Verdicts lean to common languages half as far as their shares say, so that rare ones are still found.
+_LEAN, _LEAN_PRIOR = 0.5, 10.0
+_STILL_SURE = 0.9
 _WEIGHT = 3.0  # as a labelled clip has, with its two copies
 
 
@@ -26,6 +30,7 @@ class Learner:
         self.knowledge = replace(source, maturity=0.0) if self._from_nothing else source
         self._candidates, self._channel = candidates, Channel(source)
         self.judge = Judge(self.knowledge, candidates)
+        self._counts = np.zeros(len(self.judge.columns))  # of recordings, by candidate
         self._round: list[tuple[Sequence[Heard], Scores, Verdict]] = []
         self._round_length, self._accepted = _FIRST_ROUND, 0
         self._kept: dict[str, deque[Example]] = defaultdict(lambda: deque(maxlen=_KEPT))
@@ -54,12 +59,14 @@ class Learner:
         """Merge in the recordings since the last update."""
         if not self._round:
             return
-        chances = self.judge.chances(np.stack([evidence for _, evidence, _ in self._round]))
+        chances = self._by_shares(self.judge.chances(np.stack([evidence for _, evidence, _ in self._round])))
         self._channel.observe([pieces[0] for pieces, _, _ in self._round], chances)
         accepted = [
             Example(piece, verdict.language, weight=_WEIGHT)
-            for pieces, _, verdict in self._round
-            if verdict.accepted and verdict.language in self.knowledge.classes
+            for (pieces, _, verdict), own in zip(self._round, chances, strict=True)
+            if verdict.accepted
+            and verdict.language in self.knowledge.classes
+            and own[self.knowledge.languages.index(verdict.language)] >= _STILL_SURE
             for piece in pieces
         ]
         for example in accepted:
@@ -71,8 +78,22 @@ class Learner:
         )
         maturity = self._accepted / (self._accepted + _HALF_MATURE) if self._from_nothing else merged.maturity
         self.knowledge = replace(merged, maturity=maturity)
-        self.judge = Judge(self.knowledge, self._candidates)
+        self.judge = Judge(self.knowledge, self._candidates, _LEAN * np.log(self._counts + _LEAN_PRIOR))
         self._round, self._round_length = [], min(2 * self._round_length, _LONGEST_ROUND)
+
+    def _by_shares(self, chances: Scores) -> Scores:
+        """The chances, given how common each language is in this stream.
+
+        Where one language prevails, most of what passes for the others is a mistake.
+        """
+        columns, counts = self.judge.columns, np.zeros_like(self._counts)
+        for _ in range(_SHARE_ROUNDS):
+            shares, factors = self._counts + counts + _IMAGINED / len(columns), np.ones(chances.shape[1])
+            factors[columns] = shares / shares.mean()
+            weighed = chances * factors / (chances @ factors)[:, None]
+            counts = weighed[:, columns].sum(axis=0)
+        self._counts += counts
+        return np.asarray(weighed)
 
     @property
     def examples(self) -> list[Example]:

@@ -25,18 +25,26 @@ class Verdict:
 
 
 class Judge:
-    """`candidates` are among the knowledge's languages. With none, all of those are."""
+    """`candidates` are among the knowledge's languages. With none, all of those are.
 
-    def __init__(self, knowledge: Knowledge, candidates: Sequence[str] = ()) -> None:
+    `lean` is the natural log of how common each candidate is. The test for a target takes no notice of it.
+    """
+
+    def __init__(
+        self, knowledge: Knowledge, candidates: Sequence[str] = (), lean: Scores | None = None
+    ) -> None:
         self._gate, self._languages = knowledge.gate, knowledge.languages
         self.candidates = tuple(candidates or knowledge.languages)
         self.columns = [knowledge.languages.index(language) for language in self.candidates]
         self._is_candidate = np.isin(np.arange(len(knowledge.languages)), self.columns)
         tilt = knowledge.tilt - knowledge.tilt[self.columns].mean()
         self._tilt = tilt * self._is_candidate * bool(candidates)
+        self._lean = np.zeros(len(self._tilt))
+        if lean is not None:
+            self._lean[self.columns] = lean - np.log(np.exp(lean).mean())
 
     def verdicts(self, evidence: Scores) -> list[Verdict]:
-        chances = self.chances(evidence)[:, self.columns]
+        chances = self.chances(evidence + self._lean)[:, self.columns]
         accepted = self.inside(evidence) & self._gate.accepts(self.measures(evidence))
         return [
             Verdict(
@@ -49,7 +57,7 @@ class Judge:
         ]
 
     def chances(self, evidence: Scores) -> Scores:
-        """[sounds, languages]"""
+        """[sounds, languages], with no lean."""
         return np.exp(log_chances(evidence + self._tilt + _FAVOUR * self._is_candidate))
 
     def inside(self, evidence: Scores) -> Flags:
@@ -70,7 +78,7 @@ class Judge:
         )
 
     def _gated(self, evidence: Scores) -> Scores:
-        return np.asarray(evidence + self._tilt + _GATE_FAVOUR * self._is_candidate)
+        return np.asarray(evidence + self._tilt + self._lean + _GATE_FAVOUR * self._is_candidate)
 
 
 def pooled(evidence: Scores) -> Scores:
