@@ -238,7 +238,8 @@ def pieces() -> None:
         clips = test_pieces(radio, seconds)
         before = [Results(Learner(knowledge(one), LANGUAGES), clips) for one in (clean, radio)]
         print(
-            f"{seconds} s, {len(clips)} pieces: detection {[round(100 - float(one.error()), 1) for one in before]}"
+            f"{seconds} s, {len(clips)} pieces: detection",
+            [round(100 - float(one.error()), 1) for one in before],
         )
         if before[1].right[before[1].heard].all():
             continue  # with no wrong result there is nothing for a measure to find

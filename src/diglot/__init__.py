@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from diglot.formats import read_transcript, write_transcript
     from diglot.language.identification import Identification
     from diglot.pipeline.identifier import Identifier, IdentifyOptions, identify
+    from diglot.pipeline.live import LiveStream
     from diglot.pipeline.options import Options
     from diglot.pipeline.transcriber import Transcriber, Transcription, transcribe
     from diglot.speakers.options import SpeakerOptions
@@ -31,6 +32,7 @@ _HOMES = {
     "Identification": "language.identification",
     "Identifier": "pipeline.identifier",
     "IdentifyOptions": "pipeline.identifier",
+    "LiveStream": "pipeline.live",
     "Options": "pipeline.options",
     "SpeakerOptions": "speakers.options",
     "TextOptions": "text.options",
@@ -52,6 +54,7 @@ __all__ = [
     "Identification",
     "Identifier",
     "IdentifyOptions",
+    "LiveStream",
     "ModelError",
     "OptionError",
     "Options",

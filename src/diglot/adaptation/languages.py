@@ -128,7 +128,8 @@ def learn(old: Learned, lesson: Lesson, whisper: Whisper) -> tuple[Learned, Lang
     better = _gain(was, now, originals) >= 1 or (
         _gain(was, now, originals) >= 0 and _gain(was, now, is_new) >= 1
     )
-    spoilt = _gain(*(one.wrong(len(old.classes) or None) for one in (before, after)), ~is_new) < -_SPOILT
+    among = len(old.classes) or None
+    spoilt = _gain(before.wrong(among), after.wrong(among), ~is_new) < -_SPOILT
 
     def errors(rows: Flags) -> Errors:
         return Errors(int(rows.sum()), float(was[rows].mean()), float(now[rows].mean()))
@@ -159,7 +160,7 @@ class _Results:
 def _gain(wrong_before: Flags, wrong_after: Flags, rows: Flags) -> float:
     """Errors mended less errors made, in standard deviations of what chance would give."""
     changes = wrong_before[rows].astype(int) - wrong_after[rows]
-    return float(changes.sum() / np.sqrt(max(1, np.count_nonzero(changes))))
+    return float(changes.sum() / max(1, int(np.count_nonzero(changes))) ** 0.5)
 
 
 def _closest(knowledge: Knowledge) -> dict[str, str]:

@@ -40,7 +40,7 @@ def log_length(seconds: Scores) -> Scores:
 
 
 def rarities(languages: int) -> Scores:
-    return np.log(np.arange(languages) + 2.0)
+    return np.asarray(np.log(np.arange(languages) + 2.0))
 
 
 def log_chances(evidence: Scores) -> Scores:
