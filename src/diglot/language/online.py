@@ -15,9 +15,11 @@ from diglot.language.verdicts import Judge, Verdict, pooled
 _FIRST_ROUND, _LONGEST_ROUND = 8, 64  # recordings between two updates
 _KEPT = 200  # of each language's latest sounds, for saving
 _HALF_MATURE = 100  # accepted sounds, in a stream with no source models
+# Only a language that is this many times as common as the others counts as prevailing. Smaller differences
+# are mostly Whisper's own leaning, and following them did harm.
+_PREVAILING = 4.0
 _IMAGINED, _SHARE_ROUNDS = 5.0, 5  # recordings that are spread evenly over the candidates; rounds of EM
-# Verdicts lean to common languages half as far as their shares say, so that rare ones are still found.
-_LEAN, _LEAN_PRIOR = 0.5, 10.0
+_LEAN = 0.5  # how far verdicts follow the shares; all the way would hide the rare languages
 _STILL_SURE = 0.9
 _WEIGHT = 3.0  # as a labelled clip has, with its two copies
 
@@ -78,7 +80,7 @@ class Learner:
         )
         maturity = self._accepted / (self._accepted + _HALF_MATURE) if self._from_nothing else merged.maturity
         self.knowledge = replace(merged, maturity=maturity)
-        self.judge = Judge(self.knowledge, self._candidates, _LEAN * np.log(self._counts + _LEAN_PRIOR))
+        self.judge = Judge(self.knowledge, self._candidates, _LEAN * np.log(_prevalence(self._counts)))
         self._round, self._round_length = [], min(2 * self._round_length, _LONGEST_ROUND)
 
     def _by_shares(self, chances: Scores) -> Scores:
@@ -88,8 +90,8 @@ class Learner:
         """
         columns, counts = self.judge.columns, np.zeros_like(self._counts)
         for _ in range(_SHARE_ROUNDS):
-            shares, factors = self._counts + counts + _IMAGINED / len(columns), np.ones(chances.shape[1])
-            factors[columns] = shares / shares.mean()
+            factors = np.ones(chances.shape[1])
+            factors[columns] = _prevalence(self._counts + counts)
             weighed = chances * factors / (chances @ factors)[:, None]
             counts = weighed[:, columns].sum(axis=0)
         self._counts += counts
@@ -99,3 +101,10 @@ class Learner:
     def examples(self) -> list[Example]:
         """The latest accepted sounds of each language, as they were heard."""
         return [example for kept in self._kept.values() for example in kept]
+
+
+def _prevalence(counts: Scores) -> Scores:
+    """For each candidate, one or, if it prevails, by how much."""
+    counts = counts + _IMAGINED / len(counts)
+    others = (counts.sum() - counts + 1) / max(len(counts) - 1, 1)
+    return np.asarray(np.maximum(counts / others / _PREVAILING, 1))
