@@ -107,7 +107,7 @@ def test_languages_are_codes_or_names_in_any_case():
     ("languages", "message"),
     [
         ("galican", r"did you mean Galician \(gl\)"),
-        ("eo", "cannot transcribe Esperanto"),
+        ("eo", "cannot use Esperanto.*enrol it"),
         ("zh,zh-Hant", "one language"),
     ],
 )

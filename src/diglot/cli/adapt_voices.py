@@ -11,7 +11,7 @@ from diglot.cli.console import report_warning
 from diglot.cli.evaluate import Layout
 from diglot.cli.listening import announce_downloads, progress_bar
 from diglot.cli.lm import Encoding
-from diglot.cli.profiles import LayoutOption, ModelOption, ProfileToAdapt
+from diglot.cli.profiles import DeviceOption, LayoutOption, ModelOption, ProfileToAdapt
 
 if TYPE_CHECKING:
     from diglot.adaptation.voices import Rung, Verdict, VoicesReport
@@ -39,6 +39,7 @@ def adapt_voices(
             help="The candidates for clips that name no language.  [default: find them]",
         ),
     ] = "",
+    device: DeviceOption = "cpu",
     clean: Annotated[
         bool, typer.Option("--clean", help="Skip turns that are marked as spontaneous, noisy or by phone.")
     ] = False,
@@ -50,13 +51,14 @@ def adapt_voices(
 ) -> None:
     """Enrol speakers, and adapt the model to their voices. Run it again to resume."""
     from diglot.adaptation import voices
+    from diglot.pipeline.models import Models
 
     announce_downloads()
     with progress_bar("voices") as progress:
         report = voices.adapt_voices(
             data,
             profile,
-            model=model,
+            model=Models.for_adapting(profile, model, device),
             languages=languages,
             clean=clean,
             enrol_only=enrol_only,

@@ -99,6 +99,10 @@ class Whisper:
         return self._cores.workers
 
     @property
+    def device(self) -> Device:
+        return self._cores.device
+
+    @property
     def merge(self) -> int:
         """Frames to a row of the memory. Two halve what the decoder reads; one size is known to take it."""
         return 2 if self.dimensions.width == _MERGED_WIDTH else 1
@@ -178,7 +182,7 @@ class Whisper:
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
         decoder = self.load().decoder
         if self._precision == "float16":
-            return DeviceDecoding(decoder, self.dimensions, memory, self._feeds(decoder), self._cores.device)
+            return DeviceDecoding(decoder, self.dimensions, memory, self._feeds(decoder), self.device)
         return HostDecoding(decoder, self.dimensions, memory, self._feeds(decoder))
 
     def _feeds(self, session: Session) -> dict[str, Floats]:

@@ -15,8 +15,10 @@ Adapters = Mapping[str, Tensor]  # those that are absent change nothing
 _Normalised = tuple[Tensor, Tensor]  # with the norm's gain and shift, for the weights; without, for adapters
 
 
-def quickest_type() -> torch.dtype:
+def quickest_type(device: str) -> torch.dtype:
     """bfloat16 is two to three times as quick where the CPU has it, and far slower where it does not."""
+    if device != "cpu":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
     has = torch.cpu.get_capabilities()
     return torch.bfloat16 if has.get("avx512_bf16") or has.get("amx_bf16") else torch.float32
 
@@ -24,17 +26,24 @@ def quickest_type() -> torch.dtype:
 class Network:
     """The weights are frozen. Activations are [rows, width] of one window, in float32 between blocks."""
 
-    def __init__(self, checkpoint: Checkpoint, merge: int, dtype: torch.dtype | None = None) -> None:
-        self.dimensions, self._merge, self._dtype = checkpoint.dimensions, merge, dtype or quickest_type()
+    def __init__(
+        self, checkpoint: Checkpoint, merge: int, dtype: torch.dtype | None = None, device: str = "cpu"
+    ) -> None:
+        self.dimensions, self._merge, self._dtype = (
+            checkpoint.dimensions,
+            merge,
+            dtype or quickest_type(device),
+        )
+        self.device = device
         weights = Weights(checkpoint.weight_files)
-        self._weights = {name: torch.from_numpy(weights[name]).to(self._dtype) for name in weights}
+        self._weights = {name: torch.from_numpy(weights[name]).to(device, self._dtype) for name in weights}
         self._first = first_adapted_layer(self.dimensions)
 
     def lower(self, sound: Floats) -> Tensor:
         """A window as the first adapted layer gets it."""
         mel = torch.from_numpy(power_spectrum(sound, WINDOW_FRAMES) @ mel_filters(self.dimensions.mel_bins))
         log_mel = mel.clamp(min=1e-10).log10()
-        x = ((log_mel.clamp(min=log_mel.max() - 8) + 4) / 4).T.to(self._dtype)
+        x = ((log_mel.clamp(min=log_mel.max() - 8) + 4) / 4).T.to(self.device, self._dtype)
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
             x = functional.gelu(functional.conv1d(x, weight, bias, stride, padding=1))

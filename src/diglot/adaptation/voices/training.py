@@ -16,8 +16,9 @@ from torch import Tensor
 from diglot.adaptation.voices.ladder import Stage
 from diglot.adaptation.voices.lessons import Lesson, lessons
 from diglot.adaptation.voices.network import Network
+from diglot.errors import OptionError
 from diglot.files import write_atomically
-from diglot.runtime import allowed_cores
+from diglot.runtime import CPU, allowed_cores
 from diglot.speakers.utterances import Utterance
 from diglot.whisper.adapters import rungs
 from diglot.whisper.model import Floats, Whisper
@@ -38,7 +39,9 @@ class Trainer:
 
     def __init__(self, model: Whisper) -> None:
         torch.set_num_threads(allowed_cores())  # it would count the host's, in a container
-        self._network = Network(model.checkpoint, model.merge)
+        if model.device != CPU and not torch.cuda.is_available():
+            raise OptionError(f"cannot train on {model.device}: this torch has no CUDA, or finds no GPU")
+        self._network = Network(model.checkpoint, model.merge, device=str(model.device))
 
     def fit(
         self,
@@ -60,12 +63,12 @@ class Trainer:
                     descent.store(path, step + 1)
                     saved = time.monotonic()
             stepped()
-        return {name: tensor.detach().numpy() for name, tensor in descent.adapters(_TRUST).items()}
+        return {name: tensor.numpy(force=True) for name, tensor in descent.adapters(_TRUST).items()}
 
     def _loss(self, lesson: Lesson, adapters: Mapping[str, Tensor]) -> Tensor:
         logits = self._network.logits(self._network.lower(lesson.sound), lesson.given, adapters)
         return torch.nn.functional.cross_entropy(
-            logits[len(lesson.prompt) - 1 :], torch.tensor(lesson.answer)
+            logits[len(lesson.prompt) - 1 :], torch.tensor(lesson.answer, device=logits.device)
         )
 
 
@@ -112,7 +115,7 @@ class _Descent:
             stored = load_file(path)
             for name, change in self._changes.items():
                 change.data.copy_(stored[name])
-                moments = {kind: stored[f"{name}.{kind}"].clone() for kind in _MOMENTS}
+                moments = {kind: stored[f"{name}.{kind}"].to(change.device, copy=True) for kind in _MOMENTS}
                 self._optimiser.state[change] = {"step": stored["steps"].float(), **moments}
             return int(stored["steps"])
         return 0
@@ -129,7 +132,7 @@ def _prior(start: Whisper, stage: Stage) -> dict[str, Tensor]:
             elif height <= stage.height:
                 spread = shape[0] ** -0.5 * name.endswith(".down")
                 prior[name] = torch.randn(shape, generator=random) * spread
-    return prior
+    return {name: tensor.to(str(start.device)) for name, tensor in prior.items()}
 
 
 def _course(model: Whisper, utterances: Sequence[Utterance], seed: int) -> Iterator[Lesson]:
