@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from diglot.language.features import POOLED, Heard
 from diglot.language.scorers import Labels, membership, vectors
@@ -83,6 +82,8 @@ class Discriminant:
     @cached_property
     def _directions(self) -> Floats:
         """[dimensions, classes], each scaled so that a class's sounds spread by about one along it."""
+        from scipy.linalg import cho_factor, cho_solve  # slow to import, and only a profile needs it
+
         total = self.counts.sum()
         covariance = self.scatter / total
         variances = np.diag(covariance)

@@ -37,6 +37,11 @@ def word_evidence(word: str, languages: tuple[str, ...], by_script_alone: bool) 
     return np.asarray(evidence)
 
 
+def load() -> None:
+    """Load the classifier now, not at its first use."""
+    _text_scores("")
+
+
 @lru_cache(maxsize=1024)
 def _text_scores(text: str) -> dict[str, float]:
     import py3langid  # loads a model, which a recording in one language does without

@@ -28,6 +28,7 @@ from diglot.speakers.pieces import pieces_of, voiced_sound
 from diglot.speakers.tracking import Company, Heard, Person
 from diglot.whisper.model import Whisper
 
+_BATCH = 32  # pieces, which one core hears together
 _SHORT_TURN_S = 5.0
 _IMAGINED_S = 4.0  # of each language, added to what a speaker has said in it
 _MOST_HABIT = 2.0  # natural log: how far a speaker's usual language may count
@@ -118,7 +119,9 @@ class Speaking:
         lanes = len(passage.samples)
         by_lane = lanes > 1 and (self._options.count or 0) <= lanes
         embed = self._outside.voiceprints if self._outside else prints.voiceprints
-        voiceprints = embed([voiced_sound(passage, piece.phrase) for piece in pieces])
+        sounds = [voiced_sound(passage, piece.phrase) for piece in pieces]
+        batches = [sounds[first : first + _BATCH] for first in range(0, len(sounds), _BATCH)]
+        voiceprints = np.concatenate(self._voices.plain.map(embed, batches))
         heard = []
         for before, piece, voiceprint in zip([pieces[0], *pieces], pieces, voiceprints, strict=False):
             phrase, switched = piece.phrase, piece.language != before.language

@@ -10,6 +10,7 @@ from typing import Self
 from diglot.audio import AudioSource, open_audio
 from diglot.audio.speech import Passage, passages
 from diglot.errors import OptionError
+from diglot.language import spelling
 from diglot.language.labelling import Labeller
 from diglot.pipeline.engine import Engine, read_now
 from diglot.pipeline.models import Models, Name
@@ -177,6 +178,8 @@ class Transcription:
             # Reading and speech detection keep only one core busy.
             for model in self._models:
                 meanwhile.submit(model.load)
+            if len(self._models) > 1 and (self._recording.duration or 0) > _MUCH_S:
+                meanwhile.submit(spelling.load)
             whole = [(turn.start, turn.end) for turn, _ in self._turns]
             for passage in passages(self._recording.blocks(), whole=whole, eager=self._eager):
                 self._end = passage.end

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import logsumexp
 
 from diglot.audio.speech import Floats
 from diglot.speakers import prints
@@ -38,6 +37,8 @@ def likeliest_class(voiceprint: Floats, mixtures: Mapping[str, Floats]) -> str |
 
 
 def _log_likelihood(point: Floats, mixture: Floats) -> float:
+    from scipy.special import logsumexp  # slow to import, and only a profile with classes needs it
+
     return float(logsumexp(-((point - mixture[:, 1:]) ** 2).sum(axis=1) / 2, b=mixture[:, 0]))
 
 
