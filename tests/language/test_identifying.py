@@ -182,6 +182,14 @@ def test_what_a_stream_learned_is_saved_only_on_request_and_can_be_undone(enroll
     assert examples() == before
 
 
+def test_a_profile_saved_from_a_stream_does_not_narrow_the_candidates(base, tmp_path):
+    stream = Identifier(base).stream(IdentifyOptions("en,de", online=True))
+    list(stream.identify_all([say(WEATHER), say(MUSEUM)]))
+    stream.save(tmp_path)
+
+    assert Identifier(base.with_profile(tmp_path)).identify(say(SCHOOL, "es")).language == "es"
+
+
 def test_words_of_clips_spliced_in_mid_sentence_get_their_languages(corpus, small):
     from benchmarks.languages import spliced
 

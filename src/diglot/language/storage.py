@@ -45,6 +45,11 @@ class Learned:
         return tuple(dict.fromkeys(example.language for example in self.examples))
 
     @property
+    def taught(self) -> tuple[str, ...]:
+        """The classes that the user labelled. Those of a stream are only what it happened to hold."""
+        return tuple(dict.fromkeys(example.language for example in self.examples if example.speaker))
+
+    @property
     def next_lesson(self) -> int:
         return max((example.lesson + 1 for example in self.examples), default=0)
 

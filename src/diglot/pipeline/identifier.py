@@ -184,9 +184,10 @@ class IdentificationStream:
     def _candidates(self) -> tuple[dict[str, str], str | None]:
         """The tag of each candidate, and the target, by the names that the scorers use."""
         options, learned = self._options, self._listeners.learned.classes
-        named = (*(options.languages or learned), *filter(None, [options.target]))
+        usual = options.languages or self._listeners.learned.taught
+        named = (*usual, *filter(None, [options.target]))
         known = tuple(self._listeners.model_for(named).vocabulary.languages)
-        tags = candidates(named, known, learned) if options.languages or learned else {}
+        tags = candidates(named, known, learned) if usual else {}
         targets = list(candidates([options.target], known, learned)) if options.target else [None]
         if len(targets) > 1:
             raise OptionError(f"the profile tells dialects apart; name one of {', '.join(map(str, targets))}")
