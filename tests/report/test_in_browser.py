@@ -72,9 +72,13 @@ def word(page, text):
 def first_played(page):
     """Where the sound began, once it has begun."""
     expect(page.get_by_label("Pause")).to_be_visible()
-    while not page.evaluate("document.querySelector('audio').played.length"):
+    for tick in range(1, 1000):
+        if page.evaluate("document.querySelector('audio').played.length"):
+            return page.evaluate("document.querySelector('audio').played.start(0)")
+        if tick % 150 == 0:  # now and then playback never starts; a seek to the same place restarts it
+            page.locator("audio").evaluate("audio => { audio.currentTime = audio.currentTime; }")
         page.wait_for_timeout(20)
-    return page.evaluate("document.querySelector('audio').played.start(0)")
+    pytest.fail("the sound never began")
 
 
 def in_plain_view(page, locator):
