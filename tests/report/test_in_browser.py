@@ -75,7 +75,7 @@ def first_played(page):
     for tick in range(1, 1000):
         if page.evaluate("document.querySelector('audio').played.length"):
             return page.evaluate("document.querySelector('audio').played.start(0)")
-        if tick % 150 == 0:  # now and then playback never starts; a seek to the same place restarts it
+        if tick % 150 == 0:  # playback can fail to start, so seek to the same place and wait again
             page.locator("audio").evaluate("audio => { audio.currentTime = audio.currentTime; }")
         page.wait_for_timeout(20)
     pytest.fail("the sound never began")
