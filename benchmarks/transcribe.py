@@ -3,16 +3,15 @@
 python -m benchmarks.transcribe [PART...] [--keep FOLDER]
 """
 
-import argparse
 import platform
 import statistics
-import tempfile
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import runs
+from benchmarks.parts import run_parts
 from benchmarks.runs import run_diglot, run_peer, word_errors
 from benchmarks.shows import Show, corpus, join, read_table, samples_of, shows_in, write_wav
 from diglot.alignment import align_to, script_of
@@ -210,19 +209,8 @@ def cpu_name() -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default all")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the transcripts here")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(unknown)}")
     print(f"{cpu_name()}; {allowed_cores()} cores")
-    with tempfile.TemporaryDirectory() as scratch:
-        work = arguments.keep or Path(scratch)
-        work.mkdir(parents=True, exist_ok=True)
-        for name in arguments.parts or PARTS:
-            print(f"\n## {PARTS[name].__doc__}\n", flush=True)
-            PARTS[name](work)
+    run_parts(__doc__, list(PARTS.values()))
 
 
 if __name__ == "__main__":

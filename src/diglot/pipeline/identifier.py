@@ -18,14 +18,13 @@ from diglot.language.observing import observe
 from diglot.language.online import Learner
 from diglot.language.scores import Scores
 from diglot.languages import language_tag
-from diglot.pipeline.models import Models, Name
+from diglot.pipeline.models import MUCH_S, Models, Name
 from diglot.pipeline.options import candidates, language_tags
 from diglot.whisper.model import Precision
 
 Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
 
 _LISTED = 10  # of all Whisper's languages, when none is named
-_MUCH_S = 90.0
 _AT_ONCE = 64  # recordings in the final pass
 
 
@@ -131,7 +130,7 @@ class IdentificationStream:
 
             def labeller() -> Labeller:
                 found = Labeller(self._listeners.among(list(self._tags)), self._tags, {}, exclusive=False)
-                for model in found.models if (recording.duration or 0) > _MUCH_S else ():
+                for model in found.models if (recording.duration or 0) > MUCH_S else ():
                     model.expect_much()
                 return found
 

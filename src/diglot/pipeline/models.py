@@ -19,6 +19,8 @@ from diglot.whisper.model import Precision, Whisper
 
 Name = str | os.PathLike[str]
 
+MUCH_S = 90.0  # of audio: from here on, two batches at once pay
+
 
 class Models:
     """`model` defaults to the profile's. Each checkpoint is loaded once, when it is first asked for."""

@@ -13,7 +13,7 @@ from diglot.errors import OptionError
 from diglot.language import spelling
 from diglot.language.labelling import Labeller
 from diglot.pipeline.engine import Engine, read_now
-from diglot.pipeline.models import Models, Name
+from diglot.pipeline.models import MUCH_S, Models, Name
 from diglot.pipeline.options import Options, candidates, whisper_language
 from diglot.pipeline.passes import Passes, Stages
 from diglot.pipeline.plans import GivenCuts, OwnCuts
@@ -22,7 +22,6 @@ from diglot.whisper.model import Precision
 
 Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
 
-_MUCH_S = 90.0
 _DEFAULTS = Options()
 
 
@@ -178,7 +177,7 @@ class Transcription:
             # Reading and speech detection keep only one core busy.
             for model in self._models:
                 meanwhile.submit(model.load)
-            if len(self._models) > 1 and (self._recording.duration or 0) > _MUCH_S:
+            if len(self._models) > 1 and (self._recording.duration or 0) > MUCH_S:
                 meanwhile.submit(spelling.load)
             whole = [(turn.start, turn.end) for turn, _ in self._turns]
             for passage in passages(self._recording.blocks(), whole=whole, eager=self._eager):
@@ -191,7 +190,7 @@ class Transcription:
             )
 
     def _expect(self, seconds: float) -> None:
-        if seconds > _MUCH_S:
+        if seconds > MUCH_S:
             for model in self._models:
                 model.expect_much()
 
