@@ -18,7 +18,7 @@ from diglot.audio.breaks import candidates
 from diglot.audio.phrases import Cutter, Phrase, sound_of, speech_runs
 from diglot.audio.speech import HOP_S, Passage, passages
 from diglot.language.chain import forward_backward
-from diglot.language.listeners import CAREFUL_SILENCE_S, QUICK_SILENCE_S
+from diglot.language.listeners import QUICK_SILENCE_S
 from diglot.language.scores import Calibration, language_scores
 from diglot.language.voices import Voice, change_features, speaker_changes
 from diglot.whisper.model import Whisper
@@ -27,6 +27,9 @@ from diglot.whisper.model import Whisper
 DECOYS = {"actors": ["sk", "pl"], "german": ["nl", "en"], "romance": ["gl", "ca"]}
 NEAR_S = 0.25
 UNSURE = 0.995
+# The listeners are calibrated without their shortcuts, whose correction has heard these clips. The exact
+# encoder needs this much silence to hear as well as the corrected one does with less.
+EXACT_SILENCE_S = 2.0
 
 
 @dataclass
@@ -135,7 +138,7 @@ def fit_listeners(examples: list[Example], names: list[str]) -> None:
     for name in names:
         model = Whisper(name)
         careful = [
-            task.scores(model, CAREFUL_SILENCE_S, chosen) for task, chosen in zip(tasks, unsure, strict=True)
+            task.scores(model, EXACT_SILENCE_S, chosen) for task, chosen in zip(tasks, unsure, strict=True)
         ]
 
         def evidence(c, i, careful=careful):

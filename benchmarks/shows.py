@@ -106,11 +106,15 @@ def join(
     return Show(path.stem, path, path.with_suffix(".tsv"))
 
 
-def tuning_shows(folder: Path) -> list[Show]:
-    """Only clips that are in no test split and in no show of the corpus."""
-    folder.mkdir(parents=True, exist_ok=True)
+def tuning_clips() -> list[dict[str, str]]:
+    """Those that are in no test split and in no show of the corpus."""
     rows = read_table(corpus() / "languages.tsv") + read_table(corpus() / "voices.tsv")
-    allowed = [row for row in rows if row["split"] == "train" and row["in_show"] == "no"]
+    return [row for row in rows if row["split"] == "train" and row["in_show"] == "no"]
+
+
+def tuning_shows(folder: Path) -> list[Show]:
+    folder.mkdir(parents=True, exist_ok=True)
+    allowed = tuning_clips()
     clips = [row for row in allowed if row["path"].startswith("languages/")]
     shows = [
         join(folder / f"{name}.wav", _turns(clips, shares, random.Random(seed)), seed, snr_db)

@@ -3,7 +3,6 @@
 python -m benchmarks.transcribe [PART...] [--keep FOLDER]
 """
 
-import platform
 import statistics
 from itertools import cycle
 from pathlib import Path
@@ -11,28 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import runs
-from benchmarks.parts import run_parts
+from benchmarks.parts import header, row, run_parts
 from benchmarks.runs import run_diglot, run_peer, word_errors
 from benchmarks.shows import Show, corpus, join, read_table, samples_of, shows_in, write_wav
 from diglot.alignment import align_to, script_of
 from diglot.audio import SAMPLE_RATE
-from diglot.runtime import allowed_cores
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "two-languages.opus"
-
-
-def row(*cells) -> None:
-    print(
-        "|",
-        " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells),
-        "|",
-        flush=True,
-    )
-
-
-def header(*cells: str) -> None:
-    row(*cells)
-    print("|" + "---|" * len(cells))
 
 
 def all_shows() -> list[Show]:
@@ -194,24 +178,7 @@ def int8(work: Path) -> None:
         )
 
 
-PARTS = {
-    part.__name__.replace("_", "-"): part
-    for part in (shows, default_model, start_up, no_candidates, weak_language, peer_modes, memory, int8)
-}
-
-
-def cpu_name() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    fields = {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-    vectors = "AVX-512 VNNI" if "avx512_vnni" in fields.get("flags", "") else "no AVX-512 VNNI"
-    return f"{fields.get('model name', platform.processor())}, family {fields.get('cpu family')}, {vectors}"
-
-
-def main() -> None:
-    print(f"{cpu_name()}; {allowed_cores()} cores")
-    run_parts(__doc__, list(PARTS.values()))
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(
+        __doc__, [shows, default_model, start_up, no_candidates, weak_language, peer_modes, memory, int8]
+    )

@@ -41,7 +41,7 @@ def test_json_has_the_promised_fields():
         "topic",
         "words",
     }
-    assert "cold and windy" in segment["text"]
+    assert "in the north tomorrow" in segment["text"]
     assert (transcript["model"], transcript["settings"]["languages"], result.stderr) == ("tiny", ["en"], "")
 
 
@@ -65,7 +65,7 @@ def test_bad_files_do_not_stop_the_rest_and_stems_do_not_collide(tmp_path):
         "a.wav.srt",
         "sub/quiet.srt",
     ]
-    assert "windy" in (out / "a.wav.srt").read_text()
+    assert "tomorrow" in (out / "a.wav.srt").read_text()
     assert "every day" in (out / "a.mp3.srt").read_text()
 
 
@@ -133,7 +133,7 @@ def test_a_terminal_gets_a_progress_bar_with_time_left(clip):
             shown += part
     os.close(ours)
 
-    assert b"cold and windy" in process.communicate()[0]
+    assert b"in the north tomorrow" in process.communicate()[0]
     assert all(part in shown for part in (b"clip.wav", b"100%", b"left"))
 
 

@@ -36,7 +36,7 @@ def test_windows_hold_every_clip_once_in_order_within_30_seconds(shapes):
         clips.append(Phrase(0, at + pause, at + pause + length, chance))
         at = clips[-1].last
 
-    windows = gather("gl", clips)
+    windows = gather("gl", clips, 29.4)
 
     assert [clip for window in windows for clip in window.clips] == clips
     assert all(window.seconds <= 30 for window in windows)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import save_file
 from speech import WEATHER, say, silence
 from typer.testing import CliRunner
 
@@ -28,6 +29,7 @@ from diglot.speakers.options import SpeakerOptions
 from diglot.speakers.utterances import Utterance
 from diglot.whisper.adapters import shapes
 from diglot.whisper.model import Whisper
+from diglot.whisper.shortcuts import Shortcut
 
 THINGS = ["train", "museum", "doctor", "market", "teacher", "river"]
 # Whisper writes "Mr." and "gray", so a set has something to learn that holds for new sentences too.
@@ -148,26 +150,32 @@ def test_nothing_usable_makes_no_profile(models, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_the_graphs_compute_what_is_trained():
+def test_the_graphs_compute_what_is_trained(tmp_path):
     model, rng = Whisper("tiny", "float32"), np.random.default_rng(0)
+    updates = {
+        f"{name}.{kind}": rng.normal(0, 0.05, shape).astype(np.float16)
+        for name in ("encoder.layers.3.self_attn.q_proj", "encoder.layers.3.self_attn.out_proj")
+        for kind, shape in (("down", (384, 8)), ("up", (8, 384)))
+    }
+    save_file(updates, tmp_path / "correction")
+    model = model.taking(Shortcut(2, tmp_path / "correction"))
     tensors = {
         name: rng.normal(0, 0.03, shape).astype(np.float32)
         for name, shape in shapes(model.dimensions).items()
     }
     (lesson,) = lessons(model, [Utterance(say(WEATHER), WEATHER, "en")])
-    network = Network(model.checkpoint, 2, torch.float32)
+    network = Network(model, torch.float32)
 
     def run(view):
-        decoding = view.decoding(view.encode([lesson.sound], merge=2))
+        decoding = view.decoding(view.encode([lesson.sound], 600))
         return decoding.read(np.array([lesson.given]), range(len(lesson.given)))[0][0]
 
-    logits = network.logits(
-        network.lower(lesson.sound), lesson.given, {k: torch.tensor(v) for k, v in tensors.items()}
-    )
+    adapters = {name: torch.tensor(tensor) for name, tensor in tensors.items()}
+    logits = network.logits(network.upper(network.lower(lesson.sound, 600), adapters), lesson.given, adapters)
 
     np.testing.assert_allclose(run(model.adapted(tensors)), logits.log_softmax(1), atol=5e-3)
     assert np.abs(run(model) - logits.log_softmax(1).numpy()).max() > 0.5
-    assert model.adapted(tensors).load() is model.adapted({}).load()
+    assert model.adapted(tensors).load() == model.adapted({}).load()
     with pytest.raises(ProfileError, match="does not fit"):
         model.adapted({"memory.gain": np.zeros(3, np.float32)})
 

@@ -47,7 +47,9 @@ def test_a_name_comes_out_right_with_text_or_as_a_keyword(plain, adapted):
 
     assert "karnota" not in words(plain, sound).lower()
     assert "karnota" in words(adapted, sound).lower()
-    assert "Karnota" in words(plain, sound, keywords=["Karnota", *crowd])
+    base = Transcriber(plain.models.with_model("base"))  # `tiny` barely hears the name
+    assert "karnota" not in words(base, sound).lower()
+    assert "Karnota" in words(base, sound, keywords=["Karnota", *crowd])
 
 
 def test_keywords_are_not_planted(plain):

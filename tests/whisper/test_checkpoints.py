@@ -88,16 +88,16 @@ def entries(cache):
     return [path for path in cache.iterdir() if path.is_dir()]
 
 
-def test_first_runs_at_the_same_time_share_one_whole_entry(cache):
+def test_first_runs_at_the_same_time_share_their_entries(cache):
     processes = [subprocess.Popen(LOAD) for _ in range(3)]
 
     assert [process.wait() for process in processes] == [0, 0, 0]
-    assert len(entries(cache)) == 1
+    assert sorted(entry.name.split("-")[2] for entry in entries(cache)) == ["decoder", "encoder"]
 
 
 def test_a_killed_first_run_leaves_nothing_that_is_trusted(cache):
     process = subprocess.Popen(LOAD)
-    while process.poll() is None and not list(cache.glob("*/encoder.weights")):
+    while process.poll() is None and not list(cache.glob("*/graph.weights")):
         time.sleep(0.002)
     process.kill()
     process.wait()
@@ -108,7 +108,7 @@ def test_a_killed_first_run_leaves_nothing_that_is_trusted(cache):
 
 def test_a_damaged_entry_is_built_again(cache):
     Whisper("tiny")
-    (weights,) = cache.glob("*/decoder.weights")
+    (weights,) = cache.glob("*-decoder-*/graph.weights")
     size = weights.stat().st_size
     os.truncate(weights, size // 2)
 

@@ -8,7 +8,9 @@ from speech import EXAMPLE, MUSEUM, SCHOOL, WEATHER, diglot, say
 from diglot import OptionError, Options, Transcriber
 from diglot.runtime import Device, open_session
 from diglot.whisper.adapters import shapes
+from diglot.whisper.cache import cached_graph
 from diglot.whisper.model import Whisper
+from diglot.whisper.recipes import Recipe
 from diglot.whisper.search import Request, search
 
 no_gpu = pytest.mark.skipif(
@@ -74,7 +76,7 @@ def test_a_gpu_that_is_not_there_is_a_clear_error(command):
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_a_session_never_falls_back_to_the_cpu_unasked(tiny):
     with pytest.raises(OptionError, match="cannot use cuda:1: no such GPU"):
-        open_session(tiny._graphs / "encoder.onnx", 1, Device("cuda", 1))
+        open_session(cached_graph(Recipe(tiny.checkpoint, "int8", "encoder")), 1, Device("cuda", 1))
 
 
 def test_an_unknown_device_is_refused():

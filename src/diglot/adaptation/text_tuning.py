@@ -23,7 +23,7 @@ from diglot.pipeline.writing import Writers
 from diglot.text.library import Library
 from diglot.text.options import TextOptions
 from diglot.text.scorers import default_weight
-from diglot.whisper.model import Memory
+from diglot.whisper.memory import Memory
 
 MOST_S = 480.0  # of a language's clips
 LONGEST_CLIP_S = 3600.0

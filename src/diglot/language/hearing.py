@@ -46,13 +46,13 @@ class Hearing:
 
     def read(self, doubts: Mapping[Phrase, tuple[int, int]]) -> bool:
         """Have each phrase written down in its two languages, if Whisper has both. Says whether any was."""
-        model = self._listeners[-1].model
+        model = self._listeners[-1].model.writer
         writable = len(model.vocabulary.languages)  # enrolled languages come after these
         new = [phrase for phrase, pair in doubts.items() if phrase not in self._read and max(pair) < writable]
         rivals = [(self._languages[doubts[phrase][0]], self._languages[doubts[phrase][1]]) for phrase in new]
-        features = readings.reading_features(
-            model, [sound_of(self._passage, phrase) for phrase in new], rivals
-        )
+        sounds = [sound_of(self._passage, phrase) for phrase in new]
+        memories = [self._opinions[phrase][-1].memory for phrase in new]
+        features = readings.reading_features(model, sounds, rivals, memories)
         for phrase, lead in zip(new, features @ readings.WEIGHTS[1:], strict=True):
             self._read[phrase] = np.zeros(len(self._languages))
             self._read[phrase][list(doubts[phrase])] = lead / 2, -lead / 2

@@ -15,10 +15,11 @@ from diglot.language.online import Learner
 from diglot.language.scores import OPEN_RARITY, Calibration, Scores, language_scores
 from diglot.languages import base_language
 from diglot.whisper.checkpoint import SHORT_NAMES, hub_id
+from diglot.whisper.memory import Memory
 from diglot.whisper.model import Floats, Whisper
 
 # After each phrase. With none, errors rise by a quarter; more helps a little.
-QUICK_SILENCE_S, CAREFUL_SILENCE_S = 0.4, 2.0
+QUICK_SILENCE_S, CAREFUL_SILENCE_S = 0.4, 1.0
 
 _WITH_HELP = {SHORT_NAMES[name] for name in ("small", "medium", "large-v1", "large-v2", "large-v3", "turbo")}
 _LEARNABLE_S = 1.5
@@ -28,6 +29,7 @@ _LEARNABLE_S = 1.5
 class Opinion:
     scores: Scores  # [1, languages]
     heard: Heard | None = None
+    memory: Memory | None = None  # if it is fit to write the phrase down from
 
 
 class Listener(Protocol):
@@ -53,13 +55,16 @@ class TokenListener:
     model: Whisper
     calibration: Calibration  # of its scores together with those of the listeners before it
     silence_s: float = QUICK_SILENCE_S
+    keeps: bool = False  # each phrase's memory
 
     @property
     def languages(self) -> Sequence[str]:
         return tuple(self.model.vocabulary.languages)
 
     def listen(self, sounds: Sequence[Floats]) -> list[Opinion]:
-        return [Opinion(row[None]) for row in language_scores(self.model, sounds, self.silence_s)]
+        kept: dict[int, Memory] = {}
+        scores = language_scores(self.model, sounds, self.silence_s, kept if self.keeps else None)
+        return [Opinion(row[None], memory=kept.get(index)) for index, row in enumerate(scores)]
 
     def evidence(self, opinions: Sequence[Opinion], seconds: float, among_named: bool) -> Scores:
         scores = [opinion.scores for opinion in opinions]
@@ -123,8 +128,8 @@ class Listeners:
             return [TrainedListener(ears, Learner(knowledge, candidates), online)]
         model = self.model_for(candidates)
         if self._helped and model is self.careful:
-            careful = TokenListener(model, shipped.BASE_AND_SMALL, CAREFUL_SILENCE_S)
-            return [TokenListener(self._load("base"), shipped.BASE), careful]
+            careful = TokenListener(model.quick, shipped.BASE_AND_SMALL, CAREFUL_SILENCE_S, keeps=True)
+            return [TokenListener(self._load("base").quick, shipped.BASE), careful]
         return [TokenListener(model, shipped.phrase_calibration(model.dimensions.width))]
 
     def trained(self, candidates: Sequence[str], online: bool = False) -> tuple[Ears, Knowledge]:

@@ -9,7 +9,8 @@ from diglot.language.scores import Scores
 _TELLING_S = 1.5  # shorter phrases are too often names and numbers
 _DECISIVE_LEAD, _DECISIVE_CHANCE = 5.0, 0.85  # of the tuning shows' mistakes, none reached both
 _DECISIVE_SHARE = 0.004  # of the speech: rare mistakes add up in a long recording
-_LEAST_SUPPORT_S = 5.0
+_LEAST_SUPPORT_S = (2.5, 5.0)
+_FAIR_SHARE = 0.2  # of the speech: in a short recording, this sets the least support within those bounds
 _RELATIVE_SUPPORT = 0.2  # mistakes for a close relative reached 0.12 of the true language's support
 _LEANING_PRIOR = 2.0  # imagined phrases that show no leaning
 
@@ -36,6 +37,7 @@ def languages_present(evidence: Scores, seconds: Scores, known: Sequence[int]) -
     clear, chance = support(evidence, seconds), chances(evidence)
     totals = clear.sum(axis=0)
     present = list(known) or [int((seconds @ chance + totals).argmax())]
+    least_s = np.clip(_FAIR_SHARE * seconds.sum(), *_LEAST_SUPPORT_S)
     for column in np.argsort(-totals)[: np.count_nonzero(totals)].tolist():
         if column in present:
             continue
@@ -43,7 +45,7 @@ def languages_present(evidence: Scores, seconds: Scores, known: Sequence[int]) -
         decisive = clear[(lead > _DECISIVE_LEAD) & (chance[:, column] > _DECISIVE_CHANCE), column].sum()
         relative = present[(clear[:, column] @ evidence[:, present]).argmax()]
         if decisive > max(_TELLING_S, _DECISIVE_SHARE * seconds.sum()) or totals[column] > max(
-            _LEAST_SUPPORT_S, _RELATIVE_SUPPORT * totals[relative]
+            least_s, _RELATIVE_SUPPORT * totals[relative]
         ):
             present.append(column)
     return present

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diglot.whisper.features import FRAME_S, FRAME_SAMPLES, WINDOW_FRAMES
-from diglot.whisper.model import Floats, Memory, Whisper
+from diglot.whisper.memory import Memory, one_window, windows_in
+from diglot.whisper.model import Floats, Whisper
 
 Scores = NDArray[np.float64]  # [phrases, languages], natural log
 Batch = tuple[int, list[int]]  # a window length in frames, and the numbers of some sounds
 
-_FRAME_STEP = 25
-_BATCH_FRAMES = 2400
+_FRAME_STEP = 20
+_BATCH_FRAMES = 1500
+_LEAST_BATCHES = 4  # so that a little work still fills two cores
 _TYPICAL_S, _TRUSTED_S = 2.5, (0.3, 12.0)
 OPEN_RARITY = 0.3  # among all languages the rare ones are mostly mistakes, so they get less help
 
@@ -51,18 +53,23 @@ def log_chances(evidence: Scores) -> Scores:
 
 def token_scores(model: Whisper, memory: Memory) -> Floats:
     """[windows, languages]: the model's log-probability of each language's token."""
-    start = np.full((len(next(iter(memory.values()))), 1), model.vocabulary.start)
+    start = np.full((windows_in(memory), 1), model.vocabulary.start)
     log_probs, _ = model.decoding(memory).read(start)
     return log_probs[:, 0, list(model.vocabulary.languages.values())]
 
 
-def language_scores(model: Whisper, sounds: Sequence[Floats], silence_s: float) -> Scores:
-    """`token_scores` of each sound, on a window of its own."""
+def language_scores(
+    model: Whisper, sounds: Sequence[Floats], silence_s: float, kept: dict[int, Memory] | None = None
+) -> Scores:
+    """`token_scores` of each sound, on a window of its own. Its memory goes into `kept`, by its number."""
     scores = np.zeros((len(sounds), len(model.vocabulary.languages)))
 
     def score(batch: Batch) -> None:
         frames, indices = batch
-        scores[indices] = token_scores(model, model.encode([sounds[index] for index in indices], frames))
+        memory = model.encode([sounds[index] for index in indices], frames)
+        scores[indices] = token_scores(model, memory)
+        if kept is not None:
+            kept.update((index, one_window(memory, row)) for row, index in enumerate(indices))
 
     model.map(score, batches_by_length(sounds, silence_s, _FRAME_STEP))
     return scores
@@ -76,6 +83,8 @@ def batches_by_length(
     for index, sound in enumerate(sounds):
         frames = len(sound) // FRAME_SAMPLES + round(silence_s / FRAME_S)
         by_length[min(WINDOW_FRAMES, -(-frames // step) * step)].append(index)
+    total = sum(frames * len(indices) for frames, indices in by_length.items())
+    most_frames = min(most_frames, total // _LEAST_BATCHES)
     batches = [
         (frames, indices[first : first + max(1, most_frames // frames)])
         for frames, indices in by_length.items()

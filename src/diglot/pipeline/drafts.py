@@ -12,7 +12,8 @@ from diglot.pipeline.events import Provisional
 from diglot.pipeline.placing import PlacedWord
 from diglot.pipeline.spelling import respell
 from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
-from diglot.whisper.model import Memory, Whisper
+from diglot.whisper.memory import Memory
+from diglot.whisper.model import Whisper
 from diglot.whisper.search import Request, search
 
 SMALL_WIDTH = 768  # larger models are too slow for live audio, and loop on short windows

@@ -9,19 +9,18 @@ from diglot.whisper.search import Hypothesis
 
 Engine = Callable[[Sequence[Job], Tick], list[Hypothesis]]  # answers in the order of the jobs
 
-BATCH_WINDOWS = 8  # more would gain little speed for their memory
+BATCH_WINDOWS = 10  # more would gain little speed for their memory
 
 
 def read_now(jobs: Sequence[Job], tick: Tick) -> list[Hypothesis]:
     """The engine for a recording that has the machine to itself."""
     kinds: dict[Hashable, list[Job]] = defaultdict(list)
-    for job in sorted(jobs, key=lambda job: -len(job.sound)):
+    for job in jobs:
         kinds[job.kind].append(job)
     found: dict[Job, Hypothesis] = {}
     for alike in kinds.values():
         model = alike[0].model
-        count = min(len(alike), -(-len(alike) // (BATCH_WINDOWS * model.workers)) * model.workers)
-        batches = [alike[index::count] for index in range(count)]
+        batches = model.batches(alike, lambda job: len(job.sound), BATCH_WINDOWS)
         for batch, answers in zip(
             batches, model.map(lambda some: read_batch(some, tick), batches), strict=True
         ):

@@ -63,7 +63,8 @@ class Models:
 
     @property
     def whisper(self) -> Whisper:
-        return self.load(self.name)
+        """As it writes speech down."""
+        return self.load(self.name).writer
 
     def load(self, name: str) -> Whisper:
         key = hub_id(name) or name

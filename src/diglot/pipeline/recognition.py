@@ -15,7 +15,7 @@ from diglot.pipeline.engine import Engine
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
 from diglot.pipeline.windows import Window, gather
 from diglot.whisper.batch import Job
-from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
+from diglot.whisper.features import FRAME_S
 from diglot.whisper.model import Whisper, no_tick
 from diglot.whisper.search import Request, Scorer
 from diglot.whisper.timing import timed_words
@@ -23,11 +23,11 @@ from diglot.whisper.timing import timed_words
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
-_BEAMS = 3
-_WEAK_SHARE = 1 / 3
+_BEAMS, _FEW_BEAMS = 3, 2
 _SHORT_S = 60.0
 _SMALL_WIDTH = 768
 _SILENCE_S = 5.0  # at the end of a short window
+_BATCH_STEP = 100  # frames: few lengths of memory, so that recordings can share batches
 _STRIDE_S = 1.4  # the attention moves no farther from one token to the next, even over a window's pauses
 _PROMPT_SHARE = 3  # a prompt may take one in so many of the decoder's tokens
 
@@ -81,13 +81,9 @@ def recognise(
 
 
 def beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
-    """Beams double the decoder's time and mend a tenth of its errors: worth it if it errs or is quick."""
-    total_s = sum(label.phrase.seconds for label in labels)
-    weak_s = sum(
-        label.phrase.seconds for label in labels if not model.vocabulary.knows_well(label.decoded_as)
-    )
-    quick = model.dimensions.decoder_layers < model.dimensions.encoder_layers or total_s < _SHORT_S
-    return _BEAMS if quick or weak_s > _WEAK_SHARE * total_s else 1
+    """A second beam mends one error in fifteen. A third hardly pays, unless the decoding is quick anyway."""
+    shallow = model.dimensions.decoder_layers < model.dimensions.encoder_layers
+    return _BEAMS if shallow or sum(label.phrase.seconds for label in labels) < _SHORT_S else _FEW_BEAMS
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +104,12 @@ class _Reader:
             defaultdict(list),
         )
         for label, clip in clips.items():
-            how = self.model_for(label), self.steering.scorer_for(label)
+            how = self._model(label), self.steering.scorer_for(label)
             groups[how, label.decoded_as, clip if self.alone else None].append(clip)
         windows = [
-            (how, window) for (how, language, _), own in groups.items() for window in gather(language, own)
+            (how, window)
+            for (how, language, _), own in groups.items()
+            for window in gather(language, own, how[0].longest_s)
         ]
         longest_s = max((window.seconds for _, window in windows), default=0.0)
         jobs = [self._job(*how, window, longest_s) for how, window in windows]
@@ -119,14 +117,20 @@ class _Reader:
         hypotheses = self.engine(jobs, (lambda: progress(next(steps))) if progress else no_tick)
         readings: dict[Phrase, Reading] = {}
         for (_, window), job, hypothesis in zip(windows, jobs, hypotheses, strict=True):
-            words = timed_words(hypothesis, job.model.vocabulary, window.seconds, job.merge * FRAME_S)
+            words = timed_words(hypothesis, job.model.vocabulary, window.seconds, job.model.merge * FRAME_S)
             readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
         return {label: readings[clip] for label, clip in clips.items()}
 
+    def _model(self, label: Labelled) -> Whisper:
+        model = self.model_for(label)
+        return model if self.short else model.for_recording(self.passage.end - self.passage.start)
+
     def _job(self, model: Whisper, scorer: Scorer | None, window: Window, longest_s: float) -> Job:
-        frames = WINDOW_FRAMES
+        frames = model.frames_for(window.seconds)
+        batch_frames = -(-model.frames_for(longest_s) // _BATCH_STEP) * _BATCH_STEP
         if self.short and model.dimensions.width <= _SMALL_WIDTH:  # larger models loop on short windows
-            frames = min(frames, round(math.ceil(longest_s + _SILENCE_S) / FRAME_S))
+            frames = min(frames, round(math.ceil(window.seconds + _SILENCE_S) / FRAME_S))
+            batch_frames = min(batch_frames, round(math.ceil(longest_s + _SILENCE_S) / FRAME_S))
         _, end = voiced(self.passage, window.clips[-1], window.offsets[-1])[-1]
         steering, row_s = self.steering, model.merge * FRAME_S
         request = Request(
@@ -138,7 +142,7 @@ class _Reader:
             longest_stride=round(_STRIDE_S / row_s),
         )
         beams = 1 if steering.temperature else steering.beams if scorer else self.beams
-        return Job(model, window.sound(self.passage), frames, model.merge, beams, request)
+        return Job(model, window.sound(self.passage), frames, batch_frames, beams, request)
 
 
 def _prompt_tokens(model: Whisper, prompt: str) -> tuple[int, ...]:

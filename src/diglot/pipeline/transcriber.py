@@ -124,7 +124,6 @@ class Transcription:
         self._transcriber, self._options, self._progress = transcriber, options, progress
         labeller = transcriber.labeller(options)
         self._passes = transcriber.passes(labeller, options, engine)
-        self._models = [*labeller.models, transcriber.whisper]
         self._turns = [
             (turn, turn.language and transcriber.decoded_as(turn.language, options))
             for turn in sorted(
@@ -133,6 +132,8 @@ class Transcription:
         ]
         self._path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._recording = open_audio(source, options.audio)
+        writer = transcriber.whisper.for_recording(self._recording.duration or math.inf)
+        self._models = [*labeller.models, writer]
         self._end, self._eager = 0.0, eager
         self._segments = self._run()
 

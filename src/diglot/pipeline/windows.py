@@ -1,4 +1,4 @@
-"""Gathering one language's speech, wherever it stands, into Whisper's 30 s windows.
+"""Gathering one language's speech, wherever it stands, into Whisper's windows.
 
 Full windows waste no work on padding, and Whisper is most accurate on them.
 """
@@ -13,7 +13,6 @@ from diglot.audio import SAMPLE_RATE
 from diglot.audio.phrases import Phrase, sound_of
 from diglot.audio.speech import Floats, Passage
 
-LONGEST_S = 29.4
 _NEIGHBOUR_HOPS = 25
 _GAP_S = 0.15  # of silence between two sentences, beyond their own margins
 _CUT_COST = 0.6  # in windows: the price of ending one in mid-sentence
@@ -39,7 +38,7 @@ class Window:
         return samples
 
 
-def gather(language: str, clips: Sequence[Phrase]) -> list[Window]:
+def gather(language: str, clips: Sequence[Phrase], longest_s: float) -> list[Window]:
     """Pack the clips, in order, into few windows that end where sentences do."""
     offsets = np.cumsum(
         [0.0] + [a.seconds + (0 if _one_sentence(a, b) else _GAP_S) for a, b in pairwise(clips)]
@@ -48,10 +47,10 @@ def gather(language: str, clips: Sequence[Phrase]) -> list[Window]:
     cost, opening = [0.0], [0]  # of the best packing of the first n clips, and where its last window opens
     for last, clip in enumerate(clips):
         end = offsets[last] + clip.seconds
-        earliest = min(last, int(np.searchsorted(offsets, end - LONGEST_S)))
+        earliest = min(last, int(np.searchsorted(offsets, end - longest_s)))
         # A slight preference for even lengths keeps the last window from being a scrap.
         price, first = min(
-            (cost[i] + 1 + 0.02 * (1 - (end - offsets[i]) / LONGEST_S) ** 2, i)
+            (cost[i] + 1 + 0.02 * (1 - (end - offsets[i]) / longest_s) ** 2, i)
             for i in range(earliest, last + 1)
         )
         cost.append(price + cut_costs[last])

@@ -22,7 +22,6 @@ from diglot.text.turns import Tag
 from diglot.whisper.search import Scorer
 
 _KEYWORD_BEAMS = 6  # half of them follow names that Whisper doubts
-_LEAST_FUSED_BEAMS = 3
 _FIRST_SHARE = 0.9  # of the work, where text may call for more
 
 
@@ -66,7 +65,7 @@ class Writer:
             return []
         text, given = self._options.text, self._options.beams
         beams = given or beams_for(model_for(labels[0]), labels)
-        steered = given or (_KEYWORD_BEAMS if text.keywords else max(_LEAST_FUSED_BEAMS, beams + 1))
+        steered = given or (_KEYWORD_BEAMS if text.keywords else beams + 1)
 
         def read(some: Sequence[Labelled], scorer_for: ScorerFor, share: float = 0.0) -> list[Spoken]:
             steering = Steering(scorer_for, steered, text.prompt, text.temperature)

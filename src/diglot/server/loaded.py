@@ -35,10 +35,11 @@ class Loaded:
         live = settings.live_model
         if live is None and self._main.whisper.dimensions.width > SMALL_WIDTH:
             live = LIVE_MODEL
-        same = live is None or self._main.models.load(live) is self._main.whisper
+        same = live is None or self._main.models.load(live).writer is self._main.whisper
         self._live = None if same or not live else Transcriber(self._main.models.with_model(live))
         for transcriber in self.all():
-            for model in (transcriber.whisper, *transcriber.labeller(Options()).models):
+            writer = transcriber.whisper
+            for model in (writer, writer.for_recording(0), *transcriber.labeller(Options()).models):
                 model.expect_much()
                 model.load()
 

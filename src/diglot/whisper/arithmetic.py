@@ -34,7 +34,7 @@ _NORMALISED_PEAK = 8.0  # of a normalised row, after mixing
 class Arithmetic(Protocol):
     @property
     def memory(self) -> Layout:
-        """What the encoder hands to each decoder layer."""
+        """What the encoder hands to each decoder layer. `key_offset` is taken off each row's score."""
 
     def projector(self, x: Value, width: int, normalised: bool = False) -> Projector:
         """Make [rows, width] ready for any number of projections."""
@@ -51,7 +51,7 @@ class Floating:
 
     def __init__(self, graph: Builder) -> None:
         self._op = graph.op
-        self.memory: Layout = {"keys": graph.floats, "values": graph.floats}
+        self.memory: Layout = dict.fromkeys(("keys", "key_offset", "values"), graph.floats)
 
     def projector(self, x: Value, width: int, normalised: bool = False) -> Projector:
         def project(weight: Floats, bias: Floats | None) -> Value:
@@ -61,11 +61,13 @@ class Floating:
         return project
 
     def remember(self, keys: Value, values: Value) -> dict[str, Value]:
-        return {"keys": self._op("Transpose", keys, perm=_SWAP_LAST), "values": values}
+        keys = self._op("Transpose", keys, perm=_SWAP_LAST)
+        zeros = self._op("Mul", self._op("Slice", keys, [0], [1], [2]), 0.0)
+        return {"keys": keys, "key_offset": zeros, "values": values}
 
     def recall(self, queries: Value, memory: dict[str, Value]) -> tuple[Value, Value]:
         op = self._op
-        weights = op("Softmax", op("MatMul", queries, memory["keys"]))
+        weights = op("Softmax", op("Sub", op("MatMul", queries, memory["keys"]), memory["key_offset"]))
         return op("MatMul", weights, memory["values"]), weights
 
 
@@ -82,7 +84,7 @@ class Int8:
     }
 
     def __init__(self, graph: Builder) -> None:
-        self._op = graph.op
+        self._graph, self._op = graph, graph.op
 
     def projector(self, x: Value, width: int, normalised: bool = False) -> Projector:
         op = self._op
@@ -90,7 +92,9 @@ class Int8:
         # Normalised rows all have one length, so one fixed scale fits them.
         peak = None if normalised else self._peak(mixed, axis=-1)
         step = (1 if peak else _NORMALISED_PEAK) / 127
-        levels = op("QuantizeLinear", op("Div", mixed, peak) if peak else mixed, step, _ZERO)
+        steps = op("Reshape", op("Mul", peak, step), [-1]) if peak else step
+        zeros = op("Expand", _ZERO, op("Shape", steps)) if peak else _ZERO
+        levels = op("QuantizeLinear", mixed, steps, zeros, axis=0)
 
         def project(weight: Floats, bias: Floats | None) -> Value:
             weight_levels, weight_step = _quantised(weight)
@@ -116,13 +120,15 @@ class Int8:
         op = self._op
         queries = op("Mul", queries, memory["key_step"])
         step = op("Div", self._peak(queries, axis=-1), 127.0)
-        rows = op("Unsqueeze", op("QuantizeLinear", op("Div", queries, step), 1.0, _ZERO), [3])
-        scores = op("Squeeze", op("MatMulInteger", rows, op("Unsqueeze", memory["keys"], [2])), [3])
+        rows = op("QuantizeLinear", op("Div", queries, step), 1.0, _ZERO)
+        scores = row_by_row(self._graph, "MatMulInteger", rows, memory["keys"])
         scores = op("Cast", op("Sub", scores, memory["key_offset"]), to=TensorProto.FLOAT)
         weights = op("Softmax", op("Mul", scores, step))
         step = op("Div", op("ReduceMax", weights, [-1]), 255.0)
         levels = op("QuantizeLinear", op("Div", weights, step), 1.0, np.uint8(0))
-        total = op("Cast", op("MatMulInteger", levels, memory["values"]), to=TensorProto.FLOAT)
+        total = op(
+            "Cast", row_by_row(self._graph, "MatMulInteger", levels, memory["values"]), to=TensorProto.FLOAT
+        )
         return op(
             "Add", op("Mul", op("Mul", total, step), memory["value_step"]), memory["value_mean"]
         ), weights
@@ -142,9 +148,17 @@ class Int8:
         return op("Max", op("ReduceMax", x, [axis]), op("Neg", op("ReduceMin", x, [axis])), _TINY)
 
 
+def row_by_row(graph: Builder, product: str, rows: Value, matrix: Value) -> Value:
+    """Of [windows, heads, ...] tensors. For several rows at once, the kernel would copy the matrix."""
+    op = graph.op
+    return op("Squeeze", op(product, op("Unsqueeze", rows, [3]), op("Unsqueeze", matrix, [2])), [3])
+
+
 def _quantised(weight: Floats) -> tuple[np.ndarray[tuple[int, ...], np.dtype[np.int8]], Floats]:
     """A weight [outputs, inputs] as levels [inputs, outputs], and the step of each output."""
-    mixed = (weight.reshape(-1, _BLOCK) @ _MIX).reshape(weight.shape)
+    mixed = np.array(weight, np.float32, order="C")
+    for part in np.array_split(mixed.reshape(-1, _BLOCK), 16):
+        part[:] = part @ _MIX.astype(np.float64)  # exact, so that the levels do not depend on the BLAS
     step = np.maximum(np.maximum(mixed.max(axis=1), -mixed.min(axis=1)), _TINY) / _SIGNED
     mixed /= step[:, None]
     return np.rint(mixed, out=mixed).astype(np.int8).T, step

@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from diglot.whisper.model import Floats, Memory, Tick, Whisper, no_tick
+from diglot.whisper.memory import Memory, joined
+from diglot.whisper.model import Floats, Tick, Whisper, no_tick
 from diglot.whisper.search import Hypothesis, Request, search
 
 
@@ -15,7 +14,7 @@ class Job:
     model: Whisper
     sound: Floats
     frames: int
-    merge: int
+    batch_frames: int  # its memory is filled up to so many, which other jobs have too
     beams: int
     request: Request
     encoded: dict[Hashable, Memory] | None = (
@@ -25,24 +24,21 @@ class Job:
     @property
     def kind(self) -> Hashable:
         """Jobs of one kind can share a batch."""
-        return self.model, self.frames, self.merge, self.beams, len(self.request.before)
+        return self.model, self.batch_frames, self.beams, len(self.request.before)
 
 
 def read_batch(jobs: Sequence[Job], tick: Tick = no_tick) -> list[Hypothesis]:
     """Decode jobs of one kind. `tick` is called twice for each: when encoded, and when decoded."""
     first = jobs[0]
-    if all(job.encoded is None for job in jobs):
-        memory = first.model.encode([job.sound for job in jobs], first.frames, first.merge, tick)
-    else:
-        parts = [_remembered(job, tick) for job in jobs]
-        memory = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    parts = (_encoded(job, tick) for job in jobs)
+    memory = joined(parts, len(jobs), first.batch_frames // first.model.merge)
     return search(first.model, memory, [job.request for job in jobs], first.beams, tick)
 
 
-def _remembered(job: Job, tick: Tick) -> Memory:
+def _encoded(job: Job, tick: Tick) -> Memory:
     encoded = {} if job.encoded is None else job.encoded
-    key = job.model, job.frames, job.merge, hashlib.sha256(job.sound.tobytes()).digest()
+    key = job.model, job.frames, hashlib.sha256(job.sound.tobytes()).digest()
     if key not in encoded:
-        encoded[key] = job.model.encode([job.sound], job.frames, job.merge)
+        encoded[key] = job.model.encode([job.sound], job.frames)
     tick()
     return encoded[key]

@@ -4,17 +4,18 @@ import json
 import logging
 import os
 import shutil
-import zlib
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from diglot.errors import ModelError
-from diglot.whisper.checkpoint import Checkpoint
+from diglot.whisper.recipes import Recipe
 
-_RECIPE = ("arithmetic.py", "builder.py", "features.py", "graphs.py")  # a change to these changes the graphs
+_GRAPH = "graph.onnx"
 _MANIFEST = "sizes.json"
 
 
@@ -22,24 +23,27 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DIGLOT_CACHE") or user_cache_path("diglot"))
 
 
-def cached_graphs(checkpoint: Checkpoint, precision: str, adapters: Collection[str] = ()) -> Path:
-    """The folder with the checkpoint's graphs, built first if need be. See `build_graphs`."""
+def cached_graph(recipe: Recipe) -> Path:
+    """The graph's file, built first if need be."""
+    folder = cache_folder() / recipe.name()
+    if not _is_whole(folder):
+        with storing(), FileLock(folder.with_suffix(".lock")):
+            if not _is_whole(folder):  # another process may have built it while we waited
+                _build(recipe, folder)
+    return folder / _GRAPH
+
+
+@contextmanager
+def storing() -> Iterator[None]:
+    """For writing into the cache."""
     root = cache_folder()
-    recipe = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _RECIPE))
-    recipe = zlib.crc32(" ".join(adapters).encode(), recipe)
-    folder = root / f"{checkpoint.fingerprint()}-{precision}-{recipe:08x}"
-    if _is_whole(folder):
-        return folder
     try:
         root.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not _is_whole(folder):  # another process may have built it while we waited
-                _build(checkpoint, precision, folder, adapters)
+        yield
     except OSError as error:
         raise ModelError(
             f"{root}: cannot store the model's graphs: {error.strerror}; DIGLOT_CACHE names another folder"
         ) from error
-    return folder
 
 
 def _sizes(folder: Path) -> dict[str, int]:
@@ -55,14 +59,19 @@ def _is_whole(folder: Path) -> bool:
         return False
 
 
-def _build(checkpoint: Checkpoint, precision: str, folder: Path, adapters: Collection[str]) -> None:
-    from diglot.whisper.graphs import build_graphs  # imports onnx, which a warm start does without
-
+@cache
+def _announce() -> None:
     logging.getLogger("diglot").info("Preparing the model for this machine; that is done once.")
+
+
+def _build(recipe: Recipe, folder: Path) -> None:
+    from diglot.whisper.graphs import build_graph  # imports onnx, which a warm start does without
+
+    _announce()
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:
-        build_graphs(checkpoint, precision, folder, adapters)
+        build_graph(recipe, folder / _GRAPH)
         for path in folder.iterdir():
             with path.open("ab") as file:
                 os.fsync(file.fileno())

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from diglot.runtime import Device, Session
 from diglot.whisper.checkpoint import Dimensions
+from diglot.whisper.memory import Memory, windows_in
 from diglot.whisper.weights import Floats
 
 Tensors = Mapping[str, NDArray[Any]]
@@ -72,11 +73,11 @@ class Decoding(ABC):
 class HostDecoding(Decoding):
     """Writes each step's keys and values into its arrays, so that no cache is copied."""
 
-    def __init__(self, session: Session, dimensions: Dimensions, memory: Tensors, adapters: Tensors) -> None:
+    def __init__(self, session: Session, dimensions: Dimensions, memory: Memory, adapters: Tensors) -> None:
         self._session, self._memory, self._adapters = session, dict(memory), adapters
         self._layers = range(dimensions.decoder_layers)
         self._keys, self._values = _empty_caches(
-            dimensions, (len(self._layers), _windows(memory)), 0, np.float32
+            dimensions, (len(self._layers), windows_in(memory)), 0, np.float32
         )
         self._outputs = ["log_probs", "attention"]
         self._outputs += [f"new.{layer}.{kind}" for kind in _KINDS for layer in self._layers]
@@ -113,10 +114,10 @@ class DeviceDecoding(Decoding):
     """
 
     def __init__(
-        self, session: Session, dimensions: Dimensions, memory: Tensors, adapters: Tensors, device: Device
+        self, session: Session, dimensions: Dimensions, memory: Memory, adapters: Tensors, device: Device
     ) -> None:
         self._session, self._dimensions, self._device = session, dimensions, device
-        self._windows, self._capacity = _windows(memory), _CACHE_STEP
+        self._windows, self._capacity = windows_in(memory), _CACHE_STEP
         self._rows = list(range(self._windows))
         self._caches = [f"{layer}.{kind}" for layer in range(dimensions.decoder_layers) for kind in _KINDS]
         empty = _empty_caches(dimensions, (self._windows,), self._capacity, np.float16)
@@ -157,10 +158,6 @@ class DeviceDecoding(Decoding):
             "places": places.astype(np.float16),
             **{f"room.{kind}": array for kind, array in zip(_KINDS, room, strict=True)},
         }
-
-
-def _windows(memory: Tensors) -> int:
-    return len(next(iter(memory.values())))
 
 
 def _empty_caches(

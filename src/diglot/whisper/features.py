@@ -8,6 +8,7 @@ FRAME_S = 0.02  # one encoder output
 FRAME_SAMPLES = 320
 WINDOW_S = 30.0
 WINDOW_FRAMES = 1500
+LONGEST_S = 29.4  # of speech in a window
 SPECTRUM_BINS = 201
 
 _FFT_SIZE = 400

@@ -4,20 +4,23 @@ Activations are [rows, width], where the rows are all frames or tokens of all wi
 mixes the rows of two windows, so a window's result does not depend on its batch.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from diglot.whisper.adapters import MEMORY
-from diglot.whisper.arithmetic import Arithmetic, Floating, Int8, Projector
+from diglot.whisper.arithmetic import Arithmetic, Floating, Int8, Projector, row_by_row
 from diglot.whisper.builder import Builder, Value
-from diglot.whisper.checkpoint import Checkpoint
 from diglot.whisper.features import SPECTRUM_BINS, mel_filters
+from diglot.whisper.recipes import Recipe
+from diglot.whisper.shortcuts import MERGE
 from diglot.whisper.weights import Floats, Weights
 
 Projection = tuple[Floats, Floats | None]  # weight [outputs, inputs] and bias
+
+_END = 1 << 62  # of a slice
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,35 +29,23 @@ class _Normalised:
     project: Projector
 
 
-def build_graphs(
-    checkpoint: Checkpoint, precision: str, folder: Path, adapters: Collection[str] = ()
-) -> None:
-    """Write encoder.onnx and decoder.onnx, with their weights, into `folder`.
-
-    The tensors that `adapters` names become inputs, so that one graph serves any number of sets.
-    """
-    weights = Weights(checkpoint.weight_files)
-    for kind, name in ((_Encoder, "encoder.onnx"), (_Decoder, "decoder.onnx")):
-        graph = Builder(folder / name, np.float16 if precision == "float16" else np.float32)
-        arithmetic = Int8(graph) if precision == "int8" else Floating(graph)
-        kind(graph, arithmetic, checkpoint, weights, adapters).build()
-        graph.save()
+def build_graph(recipe: Recipe, path: Path) -> None:
+    """Write the graph, with its weights in a file beside it."""
+    graph = Builder(path, np.float16 if recipe.precision == "float16" else np.float32)
+    arithmetic = Int8(graph) if recipe.precision == "int8" else Floating(graph)
+    {"encoder": _Encoder, "decoder": _Decoder}[recipe.part](graph, arithmetic, recipe).build()
+    graph.save()
 
 
 class _Stack:
     """What the encoder and the decoder share."""
 
-    def __init__(
-        self,
-        graph: Builder,
-        arithmetic: Arithmetic,
-        checkpoint: Checkpoint,
-        weights: Weights,
-        adapters: Collection[str],
-    ) -> None:
-        self.adapters = adapters
-        self.graph, self.op, self.arithmetic, self.weights = graph, graph.op, arithmetic, weights
-        self.checkpoint, self.dimensions = checkpoint, checkpoint.dimensions
+    def __init__(self, graph: Builder, arithmetic: Arithmetic, recipe: Recipe) -> None:
+        self.graph, self.op, self.arithmetic = graph, graph.op, arithmetic
+        self.checkpoint, self.dimensions = recipe.checkpoint, recipe.checkpoint.dimensions
+        self.weights = Weights(self.checkpoint.weight_files)
+        self.adapters, self.shortcut = recipe.adapters, recipe.shortcut
+        self._updates = self.shortcut.updates() if self.shortcut else {}
         self.width, self.heads = self.dimensions.width, self.dimensions.heads
         self.head_size = self.width // self.heads
 
@@ -73,8 +64,15 @@ class _Stack:
         return self.weights[f"{name}.weight"] * factor, bias
 
     def linear(self, x: Value, name: str) -> Value:
-        weight, bias = self.projection(name)
+        weight, bias = self.corrected(self.projection(name), name)
         return self.adapted(self.arithmetic.projector(x, weight.shape[1])(weight, bias), x, name)
+
+    def corrected(self, projection: Projection, name: str, factor: float = 1.0) -> Projection:
+        """With the shortcut's update in the weight, where it costs nothing."""
+        if f"{name}.up" not in self._updates:
+            return projection
+        update = np.einsum("ir,ro->oi", self._updates[f"{name}.down"], self._updates[f"{name}.up"])
+        return projection[0] + factor * update, projection[1]
 
     def adapted(self, y: Value, x: Value, name: str, factor: float = 1.0) -> Value:
         """`y`, which was made of `x`, with what adapters it has. See `whisper.adapters`."""
@@ -98,12 +96,13 @@ class _Stack:
 
     def with_norm(self, norm: str, projection: Projection) -> Projection:
         weight, bias = projection
-        shift = weight @ self.weights[f"{norm}.bias"]
+        # Not `@`: BLAS adds in an order that depends on its threads, and the graphs would differ.
+        shift = np.einsum("oi,i->o", weight, self.weights[f"{norm}.bias"])
         return weight * self.weights[f"{norm}.weight"], shift if bias is None else shift + bias
 
     def after_norm(self, normalised: _Normalised, norm: str, name: str, factor: float = 1.0) -> Value:
-        projected = normalised.project(*self.with_norm(norm, self.projection(name, factor)))
-        return self.adapted(projected, normalised.plain, name, factor)
+        projection = self.corrected(self.with_norm(norm, self.projection(name, factor)), name, factor)
+        return self.adapted(normalised.project(*projection), normalised.plain, name, factor)
 
     def queries_keys_values(self, x: Value, layer: str) -> list[Value]:
         normalised = self.normalised(x)
@@ -147,8 +146,8 @@ class _Encoder(_Stack):
             )
             x = self.feed_forward(x, layer)
             self.graph.output(f"layer.{index + 1}", self.outward(op("Slice", x, [0], layer_rows)))
-        merged = op("Concat", [-1], self.graph.input("merge", np.int64, [1]), [self.width], axis=0)
-        x = op("ReduceMean", op("Reshape", x, merged), [1], keepdims=0)
+            if self.shortcut and self.shortcut.layers == index + 1:
+                x = op("ReduceMean", op("Reshape", x, [-1, MERGE, self.width]), [1], keepdims=0)
         if self.adapters:
             x = self.plain(x)
             x = self.adapted(x, x, MEMORY)
@@ -160,22 +159,25 @@ class _Encoder(_Stack):
             log_mel = op("Log", op("Max", op("MatMul", power, mel_filters(self.dimensions.mel_bins)), 1e-10))
             log_mel = op("Div", log_mel, np.log(10))
             log_mel = op("Max", log_mel, op("Sub", op("ReduceMax", log_mel, [1, 2]), 8.0))
-            x = op("Transpose", op("Div", op("Add", log_mel, 4.0), 4.0), perm=[0, 2, 1])
-        x = self.inward(x)
-        for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
-            x = op(
-                "Gelu",
-                op(
-                    "Conv",
-                    x,
-                    weights[f"{name}.weight"],
-                    weights[f"{name}.bias"],
-                    pads=[1, 1],
-                    strides=[stride],
-                ),
-            )
-        positions = op("Slice", weights["encoder.embed_positions.weight"], [0], op("Shape", x, start=2))
-        return op("Reshape", op("Add", op("Transpose", x, perm=[0, 2, 1]), positions), [-1, self.width])
+            x = op("Div", op("Add", log_mel, 4.0), 4.0)
+        # Profiles hold features of the exact encoder, so its front is not quantised.
+        second = self.arithmetic if self.shortcut else Floating(self.graph)
+        x = self._convolved(self.inward(x), "encoder.conv1", 1, Floating(self.graph))
+        x = self._convolved(x, "encoder.conv2", 2, second)
+        positions = op(
+            "Slice", weights["encoder.embed_positions.weight"], [0], op("Shape", x, start=1, end=2)
+        )
+        return op("Reshape", op("Add", x, positions), [-1, self.width])
+
+    def _convolved(self, x: Value, name: str, stride: int, arithmetic: Arithmetic) -> Value:
+        """Of [windows, frames, channels], as a projection of each frame beside its two neighbours."""
+        op, (weight, bias) = self.op, self.projection(name)
+        weight = weight.transpose(0, 2, 1).reshape(self.width, -1)
+        padded = op("Pad", x, [0, 1, 0, 0, 1, 0])
+        taps = [op("Slice", padded, [tap], [end], [1], [stride]) for tap, end in enumerate((-2, -1, _END))]
+        rows = op("Reshape", op("Concat", *taps, axis=2), [-1, weight.shape[1]])
+        projected = arithmetic.projector(rows, weight.shape[1])(weight, bias)
+        return op("Reshape", op("Gelu", projected), self.shape(x, [-1, self.width]))
 
     def _remember(self, normalised: _Normalised, by_head: Value) -> None:
         for index in range(self.dimensions.decoder_layers):
@@ -239,11 +241,14 @@ class _Decoder(_Stack):
         past_keys, past_values = self._cache(index, keys, values)
         # Joining the scores, not the caches, spares a copy of the caches at every step.
         scores = op(
-            "Concat", op("MatMul", queries, past_keys), op("FusedMatMul", queries, keys, transB=1), axis=-1
+            "Concat",
+            row_by_row(graph, "MatMul", queries, past_keys),
+            op("FusedMatMul", queries, keys, transB=1),
+            axis=-1,
         )
         sizes = op("Concat", op("Shape", past_keys, start=3), op("Shape", "positions"), axis=0)
         past, new = graph.ops("Split", 2, op("Softmax", op("Add", scores, self._mask)), sizes, axis=-1)
-        attended = op("Add", op("MatMul", past, past_values), op("MatMul", new, values))
+        attended = op("Add", row_by_row(graph, "MatMul", past, past_values), op("MatMul", new, values))
         return op("Add", x, self.linear(self._join_heads(attended), f"{layer}.self_attn.out_proj"))
 
     def _cache(self, index: int, keys: Value, values: Value) -> tuple[Value, Value]:

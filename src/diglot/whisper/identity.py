@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from diglot.files import write_atomically
-from diglot.whisper.cache import cache_folder
+from diglot.whisper.cache import cache_folder, storing
 from diglot.whisper.checkpoint import Checkpoint
 from diglot.whisper.weights import Weights
 
@@ -17,7 +17,9 @@ def weights_identity(checkpoint: Checkpoint) -> str:
     """A hash that profiles store, so it must never change. The weights are read once per machine."""
     path = cache_folder() / f"{checkpoint.fingerprint()}.identity"
     if not path.exists():
-        write_atomically(path, identity_of(Weights(checkpoint.weight_files)).encode())
+        identity = identity_of(Weights(checkpoint.weight_files))
+        with storing():
+            write_atomically(path, identity.encode())
     return path.read_text()
 
 

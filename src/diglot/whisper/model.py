@@ -1,12 +1,12 @@
 """Running the graphs: encode windows of sound, then step the decoder over them."""
 
 import copy
+import math
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Literal, Self, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,43 +14,37 @@ from numpy.typing import NDArray
 from diglot.errors import OptionError, ProfileError
 from diglot.runtime import CPU, Device, Session, allowed_cores, open_session
 from diglot.whisper.adapters import shapes
-from diglot.whisper.cache import cached_graphs
+from diglot.whisper.cache import cached_graph
 from diglot.whisper.checkpoint import find_checkpoint
 from diglot.whisper.decoding import Decoding, DeviceDecoding, HostDecoding
-from diglot.whisper.features import WINDOW_FRAMES, power_spectrum
+from diglot.whisper.features import FRAME_S, LONGEST_S, WINDOW_FRAMES, WINDOW_S, power_spectrum
+from diglot.whisper.identity import weights_identity
+from diglot.whisper.memory import Memory, joined
+from diglot.whisper.recipes import Recipe
+from diglot.whisper.shortcuts import MERGE, Shortcut, shortcut_for
 from diglot.whisper.vocabulary import Vocabulary
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Precision = Literal["int8", "float16", "float32"]
-Memory = dict[str, NDArray[Any]]  # the encoder's output as the decoder reads it; windows on the first axis
 Tick = Callable[[], None]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKERS = 2  # each holds a batch, so more would cost memory
-_MERGED_WIDTH = 768
+_SILENCE_S = 1.5  # at the end of a window that is cut down
 
 
 def no_tick() -> None:
     pass
 
 
-class _Sessions:
-    def __init__(self, graphs: Path, threads: int, device: Device) -> None:
-        self.encoder = open_session(graphs / "encoder.onnx", threads, device)
-        self.decoder = open_session(graphs / "decoder.onnx", threads, device)
-        self.memory_names = [
-            output.name for output in self.encoder.get_outputs() if output.name.startswith("memory.")
-        ]
-
-
 class _Cores:
-    """What a model shares with its adapted views: how the cores are divided, and the loaded graphs."""
+    """What a model shares with its views: how the cores are divided, and the loaded graphs."""
 
     def __init__(self, threads: int, device: Device) -> None:
         self.threads, self.device, self.workers = threads, device, 1
-        self._opened: dict[Path, _Sessions] = {}
+        self._opened: dict[Recipe, Session] = {}
         self._lock = threading.Lock()
 
     def divide(self) -> None:
@@ -58,12 +52,12 @@ class _Cores:
             if self.workers < min(_WORKERS, self.threads):
                 self.workers, self._opened = _WORKERS, {}
 
-    def sessions(self, graphs: Path) -> _Sessions:
+    def session(self, recipe: Recipe) -> Session:
         with self._lock:
-            if graphs not in self._opened:
-                # Each worker lends its own thread to the session's.
-                self._opened[graphs] = _Sessions(graphs, self.threads - self.workers + 1, self.device)
-            return self._opened[graphs]
+            if recipe not in self._opened:
+                threads = self.threads - self.workers + 1  # each worker lends its own to the session's
+                self._opened[recipe] = open_session(cached_graph(recipe), threads, self.device)
+            return self._opened[recipe]
 
 
 class Whisper:
@@ -90,9 +84,18 @@ class Whisper:
         self.dimensions = self.checkpoint.dimensions
         self.vocabulary = Vocabulary(self.checkpoint.folder)
         self.adapters: Mapping[str, Floats] = {}
+        self.shortcut: Shortcut | None = None
         self._plain: Whisper | None = None
-        self._precision, self._graphs = precision, cached_graphs(self.checkpoint, precision)
-        self._cores = _Cores(threads or allowed_cores(), device)
+        self._precision, self._cores = precision, _Cores(threads or allowed_cores(), device)
+        known = shortcut_for(self.checkpoint, weights_identity(self.checkpoint))
+        self._quick: Whisper | None = None
+        self._exact: Whisper | None = None
+        if known:
+            quick = self.taking(known)
+            quick._exact = copy.copy(self) if known.exact_below_s else None  # no cycle to collect
+            self._quick = quick
+        for recipe in self.writer._recipes():  # bad weights or a full disk fail now
+            cached_graph(recipe)
 
     @property
     def workers(self) -> int:
@@ -104,8 +107,18 @@ class Whisper:
 
     @property
     def merge(self) -> int:
-        """Frames to a row of the memory. Two halve what the decoder reads; one size is known to take it."""
-        return 2 if self.dimensions.width == _MERGED_WIDTH else 1
+        """Frames to a row of the memory."""
+        return MERGE if self.shortcut else 1
+
+    @property
+    def quick(self) -> "Whisper":
+        """With the checkpoint's shortcut, if it has one."""
+        return self._quick or self
+
+    @property
+    def writer(self) -> "Whisper":
+        """With the shortcut only if that is good enough to write speech down."""
+        return self.quick if self.quick.shortcut and self.quick.shortcut.writes else self
 
     @property
     def plain(self) -> "Whisper":
@@ -120,11 +133,43 @@ class Whisper:
         view.adapters = {name: np.zeros(shape, np.float32) for name, shape in expected.items()} | dict(
             adapters
         )
-        view._plain, view._graphs = self.plain, cached_graphs(self.checkpoint, self._precision, expected)
+        view._plain, view._quick, view._exact = self.plain, None, None
         return view
+
+    def taking(self, shortcut: Shortcut) -> Self:
+        """The checkpoint with another encoder."""
+        view = copy.copy(self)
+        view.shortcut, view._quick = shortcut, None
+        return view
+
+    @property
+    def longest_s(self) -> float:
+        """How much speech to gather into a window."""
+        most_s = self.shortcut.window_s[1] if self.shortcut else WINDOW_S
+        return most_s - _SILENCE_S if most_s < WINDOW_S else LONGEST_S
+
+    def for_recording(self, seconds: float) -> "Whisper":
+        """For a lone clip a shortcut saves little and loses most, so there it may be left out."""
+        short = self.shortcut and seconds < self.shortcut.exact_below_s
+        return self._exact if short and self._exact else self
+
+    def frames_for(self, seconds: float) -> int:
+        """The window that so much speech needs, to be written down as well as it can be."""
+        least_s = self.shortcut.window_s[0] if self.shortcut else WINDOW_S
+        return min(WINDOW_FRAMES, math.ceil(max(least_s, seconds + _SILENCE_S) / FRAME_S / MERGE) * MERGE)
 
     def expect_much(self) -> None:
         self._cores.divide()
+
+    def batches(self, items: Sequence[Item], size: Callable[[Item], float], most: int) -> list[list[Item]]:
+        """The items in batches of at most `most`, which give each worker about as much to do."""
+        count = min(len(items), -(-len(items) // (most * self.workers)) * self.workers)
+        batches, loads = [list[Item]() for _ in range(count)], np.zeros(count)
+        for item in sorted(items, key=size, reverse=True):
+            lightest = int(loads.argmin())
+            batches[lightest].append(item)
+            loads[lightest] += size(item) if len(batches[lightest]) < most else np.inf
+        return batches
 
     def map(self, work: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
         """Do `work`, which uses this model, for each batch."""
@@ -136,54 +181,43 @@ class Whisper:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def load(self) -> _Sessions:
-        """Load the graphs now, not at their first use."""
-        return self._cores.sessions(self._graphs)
+    def load(self) -> list[Session]:
+        """The encoder and the decoder, which are otherwise loaded at their first use."""
+        return [self._cores.session(recipe) for recipe in self._recipes()]
 
-    def encode(
-        self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES, merge: int = 1, done: Tick = no_tick
-    ) -> Memory:
-        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms.
-
-        The memory has a row for every `merge` frames. `done` is called for each window.
-        """
-        memory: Memory = {}
-        sessions = self.load()
+    def encode(self, windows: Sequence[Floats], frames: int = WINDOW_FRAMES) -> Memory:
+        """Encode 16 kHz windows, each filled with silence to `frames` of 20 ms, a multiple of `merge`."""
         step = max(1, WINDOW_FRAMES // 2 // frames)  # more rows at once would fall out of the CPU's caches
-        for first in range(0, len(windows), step):
-            power = np.stack([power_spectrum(window, frames) for window in windows[first : first + step]])
-            feeds = {"power": power, "merge": [merge], "layer_rows": [0], **self._feeds(sessions.encoder)}
-            parts = sessions.encoder.run(sessions.memory_names, feeds)
-            for name, part in zip(sessions.memory_names, parts, strict=True):
-                if not first:
-                    memory[name] = np.empty((len(windows), *part.shape[1:]), part.dtype)
-                memory[name][first : first + step] = part
-            for _ in power:
-                done()
-        return memory
+        if len(windows) <= step:
+            return self.encode_with_layers(windows, (), frames)[0]
+        parts = (self.encode(windows[first : first + step], frames) for first in range(0, len(windows), step))
+        return joined(parts, len(windows), frames // self.merge)
 
     def encode_with_layers(
         self, windows: Sequence[Floats], layers: Sequence[int], frames: int = WINDOW_FRAMES
     ) -> tuple[Memory, list[Floats]]:
-        """The memory, and [windows, frames, width] after each of these encoder layers, counted from 1."""
-        sessions = self.load()
+        """The memory, and [windows, rows, width] after each of these encoder layers, counted from 1."""
+        encoder = self._cores.session(self._recipes()[0])
+        names = [output.name for output in encoder.get_outputs() if output.name.startswith("memory.")]
         feeds = {
             "power": np.stack([power_spectrum(window, frames) for window in windows]),
-            "merge": [1],
             "layer_rows": [len(windows) * frames if layers else 0],
-            **self._feeds(sessions.encoder),
+            **self._feeds(encoder),
         }
-        outputs = sessions.encoder.run([*sessions.memory_names, *(f"layer.{n}" for n in layers)], feeds)
-        inner = outputs[len(sessions.memory_names) :]
-        memory = dict(zip(sessions.memory_names, outputs, strict=False))
-        return memory, [rows.reshape(len(windows), frames, -1) for rows in inner]
+        outputs = encoder.run([*names, *(f"layer.{number}" for number in layers)], feeds)
+        inner = [rows.reshape(len(windows), -1, self.dimensions.width) for rows in outputs[len(names) :]]
+        return dict(zip(names, outputs, strict=False)), inner
 
     def decoding(self, memory: Memory) -> Decoding:
         """Start to decode. The decoding takes `memory` over, and reorders it as windows are dropped."""
-        decoder = self.load().decoder
+        decoder = self._cores.session(self._recipes()[1])
         if self._precision == "float16":
             return DeviceDecoding(decoder, self.dimensions, memory, self._feeds(decoder), self.device)
         return HostDecoding(decoder, self.dimensions, memory, self._feeds(decoder))
+
+    def _recipes(self) -> tuple[Recipe, Recipe]:
+        shared, adapters = (self.checkpoint, self._precision), tuple(self.adapters)
+        return Recipe(*shared, "encoder", adapters, self.shortcut), Recipe(*shared, "decoder", adapters)
 
     def _feeds(self, session: Session) -> dict[str, Floats]:
         names = (given.name for given in session.get_inputs()) if self.adapters else ()

@@ -6,7 +6,8 @@ import numpy as np
 
 from diglot.whisper.beams import Beams, Hypothesis, Request, Scorer
 from diglot.whisper.decoding import Step
-from diglot.whisper.model import Memory, Tick, Whisper, no_tick
+from diglot.whisper.memory import Memory
+from diglot.whisper.model import Tick, Whisper, no_tick
 from diglot.whisper.steering import SteeredBeams
 
 __all__ = ["Hypothesis", "Request", "Scorer", "search"]

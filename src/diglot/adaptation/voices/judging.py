@@ -68,7 +68,7 @@ def _grouped(hearers: Hearers, samples: Sequence[Sample]) -> list[tuple[Whisper,
 def _word_losses(model: Whisper, samples: Sequence[Sample]) -> Iterator[float]:
     """Punctuation is left out: learning a writer's commas is no better hearing."""
     for lesson in lessons(model, [sample.utterance for sample in samples]):
-        decoding = model.decoding(model.encode([lesson.sound], merge=model.merge))
+        decoding = model.decoding(model.encode([lesson.sound], lesson.frames(model)))
         log_probs, _ = decoding.read(
             np.array([lesson.given]), range(len(lesson.prompt) - 1, len(lesson.given))
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_WINDOW_S = 26.0  # of speech in an average lesson
+_WINDOW_S = 20.0  # of speech in an average lesson
 _FEWEST_STEPS, _MOST_STEPS = 4, 600
 
 

@@ -8,8 +8,8 @@ from scipy import signal
 
 from diglot.audio import SAMPLE_RATE
 from diglot.audio.speech import Floats
-from diglot.pipeline.windows import LONGEST_S
 from diglot.speakers.utterances import Utterance
+from diglot.whisper.features import LONGEST_S
 from diglot.whisper.model import Whisper
 
 _GAP_S = 0.15
@@ -28,6 +28,9 @@ class Lesson:
     def given(self) -> list[int]:
         return self.prompt + self.answer[:-1]
 
+    def frames(self, model: Whisper) -> int:
+        return model.frames_for(len(self.sound) / SAMPLE_RATE)
+
 
 def fits(model: Whisper, utterance: Utterance) -> bool:
     tokens = _tokens(model, utterance)
@@ -45,8 +48,8 @@ def lessons(
         if lesson := filling.pop(language, None):
             gap = np.zeros(round(SAMPLE_RATE * _GAP_S * (rng.uniform(0, 2) if rng else 1)), np.float32)
             longer, text = np.concatenate([lesson.sound, gap, sound]), lesson.answer[:-1] + tokens
-            full = len(longer) > LONGEST_S * SAMPLE_RATE or len(text) > _most_tokens(model, language)
-            if full or (rng and rng.random() < _SHORT_SHARE * utterance.seconds / LONGEST_S):
+            full = len(longer) > model.longest_s * SAMPLE_RATE or len(text) > _most_tokens(model, language)
+            if full or (rng and rng.random() < _SHORT_SHARE * utterance.seconds / model.longest_s):
                 yield lesson
             else:
                 sound, tokens = longer, text

@@ -7,8 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from diglot.whisper.adapters import MEMORY, first_adapted_layer
-from diglot.whisper.checkpoint import Checkpoint
-from diglot.whisper.features import WINDOW_FRAMES, mel_filters, power_spectrum
+from diglot.whisper.features import mel_filters, power_spectrum
+from diglot.whisper.model import Whisper
+from diglot.whisper.shortcuts import MERGE
 from diglot.whisper.weights import Floats, Weights
 
 Adapters = Mapping[str, Tensor]  # those that are absent change nothing
@@ -26,34 +27,32 @@ def quickest_type(device: str) -> torch.dtype:
 class Network:
     """The weights are frozen. Activations are [rows, width] of one window, in float32 between blocks."""
 
-    def __init__(
-        self, checkpoint: Checkpoint, merge: int, dtype: torch.dtype | None = None, device: str = "cpu"
-    ) -> None:
-        self.dimensions, self._merge, self._dtype = (
-            checkpoint.dimensions,
-            merge,
-            dtype or quickest_type(device),
-        )
-        self.device = device
-        weights = Weights(checkpoint.weight_files)
+    def __init__(self, model: Whisper, dtype: torch.dtype | None = None, device: str = "cpu") -> None:
+        self.dimensions, self.device, self._shortcut = model.dimensions, device, model.shortcut
+        self._dtype = dtype or quickest_type(device)
+        weights = Weights(model.checkpoint.weight_files)
         self._weights = {name: torch.from_numpy(weights[name]).to(device, self._dtype) for name in weights}
+        updates = self._shortcut.updates() if self._shortcut else {}
+        self._updates = {name: torch.from_numpy(tensor).to(device) for name, tensor in updates.items()}
         self._first = first_adapted_layer(self.dimensions)
 
-    def lower(self, sound: Floats) -> Tensor:
+    def lower(self, sound: Floats, frames: int) -> Tensor:
         """A window as the first adapted layer gets it."""
-        mel = torch.from_numpy(power_spectrum(sound, WINDOW_FRAMES) @ mel_filters(self.dimensions.mel_bins))
+        mel = torch.from_numpy(power_spectrum(sound, frames) @ mel_filters(self.dimensions.mel_bins))
         log_mel = mel.clamp(min=1e-10).log10()
         x = ((log_mel.clamp(min=log_mel.max() - 8) + 4) / 4).T.to(self.device, self._dtype)
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
             x = functional.gelu(functional.conv1d(x, weight, bias, stride, padding=1))
-        x = x.T.contiguous().float() + self._weights["encoder.embed_positions.weight"]
+        x = x.T.contiguous().float() + self._weights["encoder.embed_positions.weight"][:frames]
         return self._encode(x, range(self._first), {})
 
-    def logits(self, lower: Tensor, tokens: Sequence[int], adapters: Adapters) -> Tensor:
-        """[tokens, vocabulary], for the token after each."""
-        x = self._encode(lower, range(self._first, self.dimensions.encoder_layers), adapters)
-        x = x.reshape(-1, self._merge, x.shape[1]).mean(dim=1)
+    def upper(self, lower: Tensor, adapters: Adapters) -> Tensor:
+        """The window after the encoder's last layer."""
+        return self._encode(lower, range(self._first, self.dimensions.encoder_layers), adapters)
+
+    def logits(self, x: Tensor, tokens: Sequence[int], adapters: Adapters) -> Tensor:
+        """[tokens, vocabulary], for the token after each, given what `upper` made."""
         if f"{MEMORY}.up" in adapters:
             x = _plain(x)
             x = x + x @ adapters[f"{MEMORY}.down"] @ adapters[f"{MEMORY}.up"]
@@ -70,8 +69,11 @@ class Network:
         return functional.linear(self._normalised(x, "decoder.layer_norm")[0], head).float()
 
     def _encode(self, x: Tensor, layers: range, adapters: Adapters) -> Tensor:
-        for layer in (f"encoder.layers.{index}" for index in layers):
+        for index in layers:
+            layer = f"encoder.layers.{index}"
             x = self._feed_forward(self._attend(x, f"{layer}.self_attn", adapters), layer, adapters)
+            if self._shortcut and self._shortcut.layers == index + 1:
+                x = x.reshape(-1, MERGE, x.shape[1]).mean(dim=1)
         return x
 
     def _attend(
@@ -101,10 +103,11 @@ class Network:
 
     def _project(self, x: Tensor, plain: Tensor, name: str, adapters: Adapters) -> Tensor:
         y = functional.linear(x, self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias"))
-        if f"{name}.up" not in adapters:
-            return y
-        down, up = (adapters[f"{name}.{kind}"].to(self._dtype) for kind in ("down", "up"))
-        return torch.addmm(y, plain @ down, up)
+        for changes in (self._updates, adapters):
+            if f"{name}.up" in changes:
+                down, up = (changes[f"{name}.{kind}"].to(self._dtype) for kind in ("down", "up"))
+                y = torch.addmm(y, plain @ down, up)
+        return y
 
     def _normalised(self, x: Tensor, norm: str) -> _Normalised:
         plain = _plain(x).to(self._dtype)

@@ -20,7 +20,7 @@ from diglot.language.labelling import Labeller
 from diglot.pipeline.options import Options
 from diglot.pipeline.spelling import simplified
 from diglot.pipeline.transcriber import Transcriber
-from diglot.pipeline.windows import LONGEST_S
+from diglot.whisper.features import LONGEST_S
 from diglot.whisper.model import Whisper
 
 # Shares of a text's letters that differ from what the model wrote. Another sentence differs in about 0.8.

@@ -41,7 +41,7 @@ class Trainer:
         torch.set_num_threads(allowed_cores())  # it would count the host's, in a container
         if model.device != CPU and not torch.cuda.is_available():
             raise OptionError(f"cannot train on {model.device}: this torch has no CUDA, or finds no GPU")
-        self._network = Network(model.checkpoint, model.merge, device=str(model.device))
+        self._model, self._network = model, Network(model, device=str(model.device))
 
     def fit(
         self,
@@ -66,7 +66,8 @@ class Trainer:
         return {name: tensor.numpy(force=True) for name, tensor in descent.adapters(_TRUST).items()}
 
     def _loss(self, lesson: Lesson, adapters: Mapping[str, Tensor]) -> Tensor:
-        logits = self._network.logits(self._network.lower(lesson.sound), lesson.given, adapters)
+        lower = self._network.lower(lesson.sound, lesson.frames(self._model))
+        logits = self._network.logits(self._network.upper(lower, adapters), lesson.given, adapters)
         return torch.nn.functional.cross_entropy(
             logits[len(lesson.prompt) - 1 :], torch.tensor(lesson.answer, device=logits.device)
         )
@@ -147,7 +148,9 @@ def _pace(step: int, steps: int) -> float:
 
 def _digest(start: Whisper, stage: Stage, utterances: Sequence[Utterance]) -> str:
     """Of all that a fit depends on."""
-    found = hashlib.sha256(f"{start.checkpoint.fingerprint()}{stage}{rungs(start.dimensions)}".encode())
+    found = hashlib.sha256(
+        f"{start.checkpoint.fingerprint()}{start.shortcut}{stage}{rungs(start.dimensions)}".encode()
+    )
     found.update(Path(__file__).read_bytes())
     for tensor in start.adapters.values():
         found.update(tensor.tobytes())

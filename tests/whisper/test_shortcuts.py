@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from speech import MUSEUM, SCHOOL, WEATHER, say
+from threadpoolctl import threadpool_limits
+
+from diglot.whisper.batch import Job, read_batch
+from diglot.whisper.cache import cached_graph
+from diglot.whisper.memory import joined, rows_in
+from diglot.whisper.model import Whisper
+from diglot.whisper.recipes import Recipe
+from diglot.whisper.search import Request
+from diglot.whisper.shortcuts import Shortcut
+
+
+def log_probs_of(model, memory, text, language="en"):
+    tokens = model.vocabulary.prompt(language) + model.vocabulary.encode(" " + text)
+    return model.decoding(memory).read(np.array([tokens]), range(3, len(tokens)))[0][0]
+
+
+def divergence(exact, other):
+    return (np.exp(exact) * (exact - other)).sum(axis=1).mean()
+
+
+@pytest.mark.parametrize(("precision", "most"), [("float32", 1e-6), ("float16", 1e-3), ("int8", 1e-3)])
+def test_the_decoder_ignores_the_rows_that_fill_a_memory(precision, most):
+    model = Whisper("tiny", precision)
+    memory = model.encode([say(WEATHER)], 400)
+
+    filled = joined([memory], 1, 1000)
+
+    assert rows_in(filled) == 1000
+    assert divergence(log_probs_of(model, memory, WEATHER), log_probs_of(model, filled, WEATHER)) < most
+
+
+def test_windows_of_unequal_length_share_a_batch_and_keep_their_results(tiny):
+    model = tiny.taking(Shortcut(3))
+    jobs = [
+        Job(model, say(text), frames, 800, 2, Request("en", most_tokens=30))
+        for text, frames in ((WEATHER, 500), (MUSEUM, 800), ("Yes.", 300))
+    ]
+
+    for job, batched in zip(jobs, read_batch(jobs), strict=True):
+        (alone,) = read_batch([job])
+        np.testing.assert_array_equal(alone.log_probs, batched.log_probs)
+        assert not batched.attention[:, job.frames // 2 :].any()
+
+
+def test_the_correction_brings_a_short_window_nearer_to_the_exact_encoder():
+    model = Whisper("small")
+    bare = model.taking(replace(model.quick.shortcut, correction=None))
+    losses = np.zeros(2)
+    for text, voice, language in ((WEATHER, "en", "en"), (MUSEUM, "en", "en"), (SCHOOL, "es-419", "es")):
+        sound = say(text, voice)
+        exact = log_probs_of(model, model.encode([sound]), text, language)
+        frames = 2 * (len(sound) // 640 + 25)
+        losses += [
+            divergence(exact, log_probs_of(view, view.encode([sound], frames), text, language))
+            for view in (model.quick, bare)
+        ]
+
+    assert losses[0] < losses[1]
+
+
+def test_a_shortcut_that_only_listens_writes_nothing():
+    model = Whisper("base")
+
+    assert (model.quick.merge, model.writer.merge) == (2, 1)
+
+
+def test_a_lone_clip_is_written_without_the_shortcut_unless_adapters_were_fitted_to_it():
+    small = Whisper("small").writer
+
+    assert [small.for_recording(seconds).merge for seconds in (3, 60)] == [1, 2]
+    assert small.adapted({}).for_recording(3).merge == 2
+
+
+def test_a_window_is_cut_down_only_where_that_is_known_to_be_safe(tiny):
+    small = Whisper("small").writer
+
+    assert [small.frames_for(seconds) for seconds in (3, 18.49, 29.4)] == [750, 1000, 1500]
+    assert tiny.writer.frames_for(3) == 1500
+
+
+def test_graphs_do_not_depend_on_the_threads_that_build_them(tiny, tmp_path, monkeypatch):
+    built = set()
+    for threads in (1, 2):
+        monkeypatch.setenv("DIGLOT_CACHE", str(tmp_path / str(threads)))
+        with threadpool_limits(threads):
+            graph = cached_graph(Recipe(tiny.checkpoint, "int8", "decoder"))
+        built.add(graph.read_bytes() + graph.with_suffix(".weights").read_bytes())
+
+    assert len(built) == 1
