@@ -1,6 +1,6 @@
 """faster-whisper as a process of its own, printing a transcript as JSON.
 
-python -m benchmarks.peer CONVERTED_MODEL default|multilingual|batched AUDIO
+python -m benchmarks.peer CONVERTED_MODEL default|multilingual|batched|greedy AUDIO
 """
 
 import json
@@ -14,8 +14,9 @@ from faster_whisper import BatchedInferencePipeline, WhisperModel
 if __name__ == "__main__":
     folder, mode, audio = sys.argv[1:]
     model = WhisperModel(folder, compute_type="int8", cpu_threads=len(os.sched_getaffinity(0)))
-    if mode == "batched":
-        segments, _ = BatchedInferencePipeline(model).transcribe(audio, multilingual=True, batch_size=8)
+    if beams := {"batched": 5, "greedy": 1}.get(mode):
+        pipeline = BatchedInferencePipeline(model)
+        segments, _ = pipeline.transcribe(audio, multilingual=True, batch_size=8, beam_size=beams)
     else:
         segments, _ = model.transcribe(audio, multilingual=mode == "multilingual")
     found = [{"start": one.start, "end": max(one.start, one.end), "text": one.text} for one in segments]

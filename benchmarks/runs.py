@@ -1,9 +1,12 @@
 """Running diglot and its peer as whole processes, and scoring what they print."""
 
 import os
+import re
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from diglot import Transcript, evaluation, read_transcript
 
 DIGLOT = Path(sys.executable).with_name("diglot")
 CORES = len(os.sched_getaffinity(0))
+PEER_MODELS = user_cache_path("diglot-benchmarks")
 COLLAR_S = 0.3
 _COPIED = ("preprocessor_config.json", "tokenizer.json")
 
@@ -30,16 +34,24 @@ class Run:
         return read_transcript(self.output)
 
 
-def run(output: Path, *command) -> Run:
+def run(output: Path, *command, env=None) -> Run:
     with output.open("wb") as file:
         start = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=file)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed: {command}")
-    return Run(output, seconds, usage.ru_maxrss * 1024 / 1e9)
+        process = subprocess.Popen([str(part) for part in command], stdout=file, env=env)
+        peaks = [0]
+        threading.Thread(target=_watch, args=(process, peaks), daemon=True).start()
+        if process.wait():
+            sys.exit(f"failed: {command}")
+    return Run(output, time.perf_counter() - start, max(peaks) * 1024 / 1e9)
+
+
+def _watch(process: subprocess.Popen, peaks: list[int]) -> None:
+    """The kernel's own figure for a child's peak is never below that of its parent."""
+    with suppress(OSError):
+        while process.returncode is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peaks += map(int, re.findall(r"VmHWM:\s*(\d+)", status))
+            time.sleep(0.1)
 
 
 def run_diglot(output: Path, audio: Path, model: str, languages=()) -> Run:
@@ -52,7 +64,7 @@ def run_peer(output: Path, audio: Path, model: str, mode: str) -> Run:
 
 def converted(model: str) -> Path:
     """The same weights in the peer's format."""
-    folder = user_cache_path("diglot-benchmarks") / model
+    folder = PEER_MODELS / model
     if not (folder / "tokenizer.json").exists():
         converter = Path(sys.executable).with_name("ct2-transformers-converter")
         options = ["--force", "--quantization=int8", "--copy_files", *_COPIED]

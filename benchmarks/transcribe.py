@@ -4,7 +4,6 @@ python -m benchmarks.transcribe [PART...] [--keep FOLDER]
 """
 
 import statistics
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from benchmarks import runs
 from benchmarks.parts import header, row, run_parts
 from benchmarks.runs import run_diglot, run_peer, word_errors
 from benchmarks.shows import Show, corpus, join, read_table, samples_of, shows_in, write_wav
+from diglot import Options, Transcriber
 from diglot.alignment import align_to, script_of
 from diglot.audio import SAMPLE_RATE
 
@@ -129,30 +129,8 @@ def start_up(work: Path) -> None:
         row(name, f"{statistics.median(command().seconds for _ in range(3)):.2f}")
 
 
-def memory(work: Path) -> None:
-    """Peak memory with `small`, on the English and the English-Spanish show in turn"""
-    warm(work, "small", peer=False)
-    header("Minutes", "Peak GB")
-    for minutes in (24, 240):
-        write_wav(work / "long.wav", _repeated(["talk", "one-voice"], minutes * 60 * SAMPLE_RATE))
-        long = run_diglot(work / f"{minutes}-minutes.json", work / "long.wav", "small", ["en", "es"])
-        row(minutes, f"{long.peak_gb:.2f}")
-    (work / "long.wav").unlink()
-
-
-def _repeated(names: list[str], samples: int):
-    for name in cycle(names):
-        part = samples_of(show_named(name).audio)[:samples]
-        samples -= len(part)
-        yield part
-        if not samples:
-            return
-
-
 def int8(work: Path) -> None:
     """What int8 loses against float32, with `small` on the panel show"""
-    from diglot import Options, Transcriber  # here, so that other parts' processes do not start from our peak
-
     show = show_named("panel")
     sound, log_probs = samples_of(show.audio), []
     sentences = [one for one in show.sentences if one["language"] == "fr"][:8]
@@ -179,6 +157,4 @@ def int8(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(
-        __doc__, [shows, default_model, start_up, no_candidates, weak_language, peer_modes, memory, int8]
-    )
+    run_parts(__doc__, [shows, default_model, start_up, no_candidates, weak_language, peer_modes, int8])

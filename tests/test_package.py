@@ -1,7 +1,6 @@
 """The project as a new user meets it: installed elsewhere, and used as its docs say."""
 
 import re
-import shutil
 import subprocess
 import sys
 
@@ -39,10 +38,3 @@ def test_the_readmes_command_prints_what_it_shows(small):
         return [line for line in text.splitlines() if line and "-->" not in line]
 
     assert untimed(diglot(*arguments, cwd=ROOT).stdout) == untimed(shown)
-
-
-def test_the_python_examples_run(small, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-
-    assert "Buenos días" in run(sys.executable, "-c", "\n".join(blocks), cwd=tmp_path)

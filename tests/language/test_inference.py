@@ -52,3 +52,10 @@ def test_which_languages_a_recording_holds(others, expected):
     evidence = np.array([[5, 0, -9]] * 50 + others, float)
 
     assert languages_present(evidence, np.full(len(evidence), 3.0), known=[]) == expected
+
+
+@pytest.mark.parametrize(("english", "expected"), [(3, [0, 1]), (8, [0])])
+def test_one_clear_phrase_brings_its_language_into_a_short_recording(english, expected):
+    evidence = np.array([[5, 0]] * english + [[0, 3]], float)
+
+    assert languages_present(evidence, np.full(len(evidence), 3.0), known=[]) == expected

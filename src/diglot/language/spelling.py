@@ -1,5 +1,6 @@
 """What written words say about their language."""
 
+import threading
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ _LETTER = regex.compile(r"\p{L}")
 _EDGES = regex.compile(r"^\W+|\W+$")
 _OTHER_SCRIPT = 15.0  # natural log, against a word in a script that its language does not use
 _WORD_WEIGHT, _WORD_LIMIT = 0.35, 2.5  # the classifier is far too sure of a single word
+_LOADING = threading.Lock()
 
 
 def looks_like(text: str, first: str, second: str) -> float:
@@ -46,7 +48,8 @@ def load() -> None:
 def _text_scores(text: str) -> dict[str, float]:
     import py3langid  # loads a model, which a recording in one language does without
 
-    return dict(py3langid.rank(text))
+    with _LOADING:  # or a second thread would load it again
+        return dict(py3langid.rank(text))
 
 
 def _code(language: str) -> str:

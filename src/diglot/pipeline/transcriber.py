@@ -174,12 +174,12 @@ class Transcription:
 
     def _run(self) -> Generator[Segment, None, None]:
         self._expect(self._recording.duration or 0)
-        with self._recording, ThreadPoolExecutor(1) as meanwhile:
-            # Reading and speech detection keep only one core busy.
+        with self._recording, ThreadPoolExecutor(2) as meanwhile:
+            # Reading, speech detection and the loading of graphs each keep only one core busy.
+            if len(self._models) > 1:
+                meanwhile.submit(spelling.load)
             for model in self._models:
                 meanwhile.submit(model.load)
-            if len(self._models) > 1 and (self._recording.duration or 0) > MUCH_S:
-                meanwhile.submit(spelling.load)
             whole = [(turn.start, turn.end) for turn, _ in self._turns]
             for passage in passages(self._recording.blocks(), whole=whole, eager=self._eager):
                 self._end = passage.end
