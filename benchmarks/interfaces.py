@@ -62,7 +62,7 @@ def post(server: Server, route: str, audio: Path, **fields) -> None:
         ).raise_for_status()
 
 
-def listening(work: Path, show: Show, features: tuple[str, ...], library: bool = True) -> None:
+def listening(work: Path, show: Show, features: tuple[str, ...]) -> None:
     """The features that need a model."""
     warm(work, "small", peer=False)
     audio, profile, names = show.audio, work / "profile", work / "names.txt"
@@ -85,7 +85,7 @@ def listening(work: Path, show: Show, features: tuple[str, ...], library: bool =
         else:
             call = partial(transcribed, Transcriber(models), Options(LANGUAGES, text=TextOptions(keywords)))
         call(EXAMPLE)
-        ours = timed(partial(call, audio)) if library else ""
+        ours = timed(partial(call, audio))
         arguments = [verb, audio, "-m", "small", "-l", ",".join(LANGUAGES), "-f", "json", *extra]
         seconds, peak = command(audio.with_suffix(f".{feature}.json"), *arguments)
         with Server(work, "--model", "small", "--max-duration", 2 * HOURS_S, *taught) as server:
@@ -149,10 +149,14 @@ def show(work: Path) -> None:
 
 
 def hours(work: Path) -> None:
-    """Four hours, with the models only through the command and the server"""
+    """Four hours, transcribed by the command alone"""
     header(*HEADER)
-    listening(work, recording(work, HOURS_S), ("transcribe",), library=False)
-    afterwards(work, recording(work, HOURS_S))
+    warm(work, "small", peer=False)
+    long = recording(work, HOURS_S)
+    options = ["-m", "small", "-l", ",".join(LANGUAGES), "-f", "json"]
+    seconds, peak = command(long.audio.with_suffix(".transcribe.json"), "transcribe", long.audio, *options)
+    row("transcribe", "", seconds, "", peak)
+    afterwards(work, long)
 
 
 def hours_of_everything(work: Path) -> None:

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from speech import MUSEUM, SCHOOL, WEATHER, say
+from speech import MUSEUM, SCHOOL, WEATHER, say, silence
 from threadpoolctl import threadpool_limits
 
+from diglot import Options
+from diglot.pipeline.engine import read_now
 from diglot.whisper.batch import Job, read_batch
 from diglot.whisper.cache import cached_graph
 from diglot.whisper.memory import joined, rows_in
@@ -69,11 +71,29 @@ def test_a_shortcut_that_only_listens_writes_nothing():
     assert (model.quick.merge, model.writer.merge) == (2, 1)
 
 
-def test_a_lone_clip_is_written_without_the_shortcut_unless_adapters_were_fitted_to_it():
+def test_adapters_stay_on_the_encoder_that_stored_ones_were_fitted_to():
     small = Whisper("small").writer
 
-    assert [small.for_recording(seconds).merge for seconds in (3, 60)] == [1, 2]
-    assert small.adapted({}).for_recording(3).merge == 2
+    assert (small.shortcut.layers, small.adapted({}).shortcut.layers) == (6, 12)
+    assert small.adapted({}).shortcut.correction is None
+
+
+@pytest.mark.parametrize(
+    ("language", "copies", "expected"),
+    [("en", 6, (6, False)), ("cs", 6, (12, False)), ("en", 1, (12, True))],
+    ids=["known well", "known poorly", "a lone clip"],
+)
+def test_hard_speech_is_written_without_the_quick_shortcut(small, language, copies, expected):
+    jobs = []
+
+    def engine(some, tick):
+        jobs.extend(some)
+        return read_now(some, tick)
+
+    sound = np.tile(np.concatenate([say(MUSEUM), silence(1)]), copies)
+    list(small.transcribe(sound, Options([language], beams=1), engine=engine))
+
+    assert (jobs[0].model.shortcut.layers, jobs[0].frames == 1500) == expected
 
 
 def test_a_window_is_cut_down_only_where_that_is_known_to_be_safe(tiny):

@@ -15,15 +15,18 @@ from diglot.pipeline.engine import Engine
 from diglot.pipeline.placing import PlacedWord, Reading, place, voiced
 from diglot.pipeline.windows import Window, gather
 from diglot.whisper.batch import Job
-from diglot.whisper.features import FRAME_S
+from diglot.whisper.features import FRAME_S, WINDOW_FRAMES
 from diglot.whisper.model import Whisper, no_tick
 from diglot.whisper.search import Request, Scorer
 from diglot.whisper.timing import timed_words
+
+LONE_S = 15.0  # a shorter recording gets a whole window: it is cheap enough, and errs less
 
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
 _BEAMS, _FEW_BEAMS = 3, 2
+_WEAK_SHARE = 1 / 3
 _SHORT_S = 60.0
 _SMALL_WIDTH = 768
 _SILENCE_S = 5.0  # at the end of a short window
@@ -67,7 +70,10 @@ def recognise(
     if not labels:
         return []
     beams = beams or beams_for(model_for(labels[0]), labels)
-    reader = _Reader(engine, model_for, passage, beams, steering or Steering(), short)
+    lone = not short and passage.end - passage.start < LONE_S
+    hard = lone or _in_weak_languages(model_for(labels[0]), labels)
+    chosen = (lambda label: model_for(label).careful) if hard else model_for
+    reader = _Reader(engine, chosen, passage, beams, steering or Steering(), short, lone)
     readings = reader.read(labels, progress)
     skipped = [label for label in labels if _was_skipped(readings[label])]
     for alone in (False, True):  # first together, which is cheaper
@@ -81,9 +87,15 @@ def recognise(
 
 
 def beams_for(model: Whisper, labels: Sequence[Labelled]) -> int:
-    """A second beam mends one error in fifteen. A third hardly pays, unless the decoding is quick anyway."""
+    """A second beam mends one error in fifteen. A third pays only if the decoder errs much or is quick."""
     shallow = model.dimensions.decoder_layers < model.dimensions.encoder_layers
-    return _BEAMS if shallow or sum(label.phrase.seconds for label in labels) < _SHORT_S else _FEW_BEAMS
+    quick = shallow or sum(label.phrase.seconds for label in labels) < _SHORT_S
+    return _BEAMS if quick or _in_weak_languages(model, labels) else _FEW_BEAMS
+
+
+def _in_weak_languages(model: Whisper, labels: Sequence[Labelled]) -> bool:
+    weak_s = sum(one.phrase.seconds for one in labels if not model.vocabulary.knows_well(one.decoded_as))
+    return weak_s > _WEAK_SHARE * sum(one.phrase.seconds for one in labels)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +106,7 @@ class _Reader:
     beams: int
     steering: Steering
     short: bool = False  # windows only as long as needed: quicker, and a little less accurate
+    whole: bool = False  # windows of 30 s, unless they are `short`
     alone: bool = False  # a window for each phrase, so that Whisper cannot pass over it to another
 
     def read(
@@ -104,7 +117,7 @@ class _Reader:
             defaultdict(list),
         )
         for label, clip in clips.items():
-            how = self._model(label), self.steering.scorer_for(label)
+            how = self.model_for(label), self.steering.scorer_for(label)
             groups[how, label.decoded_as, clip if self.alone else None].append(clip)
         windows = [
             (how, window)
@@ -121,13 +134,11 @@ class _Reader:
             readings.update(zip(window.clips, place(words, window, self.passage), strict=True))
         return {label: readings[clip] for label, clip in clips.items()}
 
-    def _model(self, label: Labelled) -> Whisper:
-        model = self.model_for(label)
-        return model if self.short else model.for_recording(self.passage.end - self.passage.start)
-
     def _job(self, model: Whisper, scorer: Scorer | None, window: Window, longest_s: float) -> Job:
         frames = model.frames_for(window.seconds)
         batch_frames = -(-model.frames_for(longest_s) // _BATCH_STEP) * _BATCH_STEP
+        if self.whole:
+            frames = batch_frames = WINDOW_FRAMES
         if self.short and model.dimensions.width <= _SMALL_WIDTH:  # larger models loop on short windows
             frames = min(frames, round(math.ceil(window.seconds + _SILENCE_S) / FRAME_S))
             batch_frames = min(batch_frames, round(math.ceil(longest_s + _SILENCE_S) / FRAME_S))

@@ -17,6 +17,7 @@ from diglot.pipeline.models import MUCH_S, Models, Name
 from diglot.pipeline.options import Options, candidates, whisper_language
 from diglot.pipeline.passes import Passes, Stages
 from diglot.pipeline.plans import GivenCuts, OwnCuts
+from diglot.pipeline.recognition import LONE_S
 from diglot.transcript import Segment, Transcript
 from diglot.whisper.model import Precision
 
@@ -132,8 +133,8 @@ class Transcription:
         ]
         self._path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._recording = open_audio(source, options.audio)
-        writer = transcriber.whisper.for_recording(self._recording.duration or math.inf)
-        self._models = [*labeller.models, writer]
+        lone = (self._recording.duration or math.inf) < LONE_S
+        self._models = [*labeller.models, transcriber.whisper.careful if lone else transcriber.whisper]
         self._end, self._eager = 0.0, eager
         self._segments = self._run()
 

@@ -39,7 +39,7 @@ class Loaded:
         self._live = None if same or not live else Transcriber(self._main.models.with_model(live))
         for transcriber in self.all():
             writer = transcriber.whisper
-            for model in (writer, writer.for_recording(0), *transcriber.labeller(Options()).models):
+            for model in (writer, writer.careful, *transcriber.labeller(Options()).models):
                 model.expect_much()
                 model.load()
 

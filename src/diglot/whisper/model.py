@@ -21,7 +21,7 @@ from diglot.whisper.features import FRAME_S, LONGEST_S, WINDOW_FRAMES, WINDOW_S,
 from diglot.whisper.identity import weights_identity
 from diglot.whisper.memory import Memory, joined
 from diglot.whisper.recipes import Recipe
-from diglot.whisper.shortcuts import MERGE, Shortcut, shortcut_for
+from diglot.whisper.shortcuts import MERGE, Shortcut, shortcuts_for
 from diglot.whisper.vocabulary import Vocabulary
 
 Floats = NDArray[np.float32]
@@ -87,13 +87,12 @@ class Whisper:
         self.shortcut: Shortcut | None = None
         self._plain: Whisper | None = None
         self._precision, self._cores = precision, _Cores(threads or allowed_cores(), device)
-        known = shortcut_for(self.checkpoint, weights_identity(self.checkpoint))
         self._quick: Whisper | None = None
-        self._exact: Whisper | None = None
-        if known:
-            quick = self.taking(known)
-            quick._exact = copy.copy(self) if known.exact_below_s else None  # no cycle to collect
-            self._quick = quick
+        self._safe: Whisper | None = None
+        quick, safe = shortcuts_for(self.dimensions, weights_identity(self.checkpoint))
+        if quick:
+            self._quick = self.taking(quick)
+            self._quick._safe = self.taking(safe)
         for recipe in self.writer._recipes():  # bad weights or a full disk fail now
             cached_graph(recipe)
 
@@ -121,25 +120,35 @@ class Whisper:
         return self.quick if self.quick.shortcut and self.quick.shortcut.writes else self
 
     @property
+    def safe(self) -> "Whisper":
+        """In place of the quick shortcut, one that loses next to nothing."""
+        return self._safe or self
+
+    @property
+    def careful(self) -> "Whisper":
+        """For hard speech."""
+        return self.safe if self.shortcut and self.shortcut.picky else self
+
+    @property
     def plain(self) -> "Whisper":
         """Without adapters."""
         return self._plain or self
 
-    def adapted(self, adapters: Mapping[str, Floats]) -> Self:
-        """The checkpoint with a set of `whisper.adapters`. All such views of it share one pair of graphs."""
-        expected, view = shapes(self.dimensions), copy.copy(self)
+    def adapted(self, adapters: Mapping[str, Floats]) -> "Whisper":
+        """The `safe` view with a set of `whisper.adapters`. All such views share one pair of graphs."""
+        expected, view = shapes(self.dimensions), copy.copy(self.safe)
         if wrong := [name for name, tensor in adapters.items() if tensor.shape != expected.get(name)]:
             raise ProfileError(f"the adapter {wrong[0]} does not fit {self.checkpoint.folder}")
         view.adapters = {name: np.zeros(shape, np.float32) for name, shape in expected.items()} | dict(
             adapters
         )
-        view._plain, view._quick, view._exact = self.plain, None, None
+        view._plain, view._quick = self.plain, None
         return view
 
-    def taking(self, shortcut: Shortcut) -> Self:
+    def taking(self, shortcut: Shortcut | None) -> Self:
         """The checkpoint with another encoder."""
         view = copy.copy(self)
-        view.shortcut, view._quick = shortcut, None
+        view.shortcut, view._quick, view._safe = shortcut, None, None
         return view
 
     @property
@@ -147,11 +156,6 @@ class Whisper:
         """How much speech to gather into a window."""
         most_s = self.shortcut.window_s[1] if self.shortcut else WINDOW_S
         return most_s - _SILENCE_S if most_s < WINDOW_S else LONGEST_S
-
-    def for_recording(self, seconds: float) -> "Whisper":
-        """For a lone clip a shortcut saves little and loses most, so there it may be left out."""
-        short = self.shortcut and seconds < self.shortcut.exact_below_s
-        return self._exact if short and self._exact else self
 
     def frames_for(self, seconds: float) -> int:
         """The window that so much speech needs, to be written down as well as it can be."""

@@ -4,12 +4,12 @@ Whisper's upper layers need only half the frames, so pairs are averaged on the w
 those layers and the decoder read, and quarters the layers' attention.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from diglot.whisper.checkpoint import Checkpoint
+from diglot.whisper.checkpoint import Dimensions
 from diglot.whisper.features import WINDOW_S
 from diglot.whisper.weights import Floats
 
@@ -19,6 +19,7 @@ _CORRECTION = Path(__file__).with_name(
     "small-correction.safetensors"
 )  # from `python -m benchmarks.shortcuts fit`
 _SMALL_WIDTH = 768
+_SMALL_WINDOW_S = (15, 22)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class Shortcut:
     layers: int  # of the encoder, which see every frame
     correction: Path | None = None
     window_s: tuple[float, float] = (WINDOW_S, WINDOW_S)  # the least that it needs, and the most that pays
-    exact_below_s: float = 0.0  # a shorter recording is written down without it
+    picky: bool = False  # it costs words in a lone clip, and in languages that Whisper knows poorly
     writes: bool = True  # else it serves only to tell languages apart
 
     def updates(self) -> dict[str, Floats]:
@@ -39,13 +40,18 @@ class Shortcut:
 # By the start of the weights' identity: OpenAI's base, small and large-v3-turbo.
 _KNOWN = {
     "f7407069007808b4": Shortcut(4, writes=False),
-    "574e646f045dbcae": Shortcut(6, _CORRECTION, window_s=(15, 22), exact_below_s=15),
+    "574e646f045dbcae": Shortcut(6, _CORRECTION, _SMALL_WINDOW_S, picky=True),
     "56b0a7c80a2ebc8d": Shortcut(20),
 }
 
 
-def shortcut_for(checkpoint: Checkpoint, identity: str) -> Shortcut | None:
-    """Other checkpoints as wide as `small` are known to take the averaging after their last layer."""
-    dimensions = checkpoint.dimensions
-    usual = Shortcut(dimensions.encoder_layers) if dimensions.width == _SMALL_WIDTH else None
-    return _KNOWN.get(identity[:16], usual)
+def shortcuts_for(dimensions: Dimensions, identity: str) -> tuple[Shortcut | None, Shortcut | None]:
+    """The quick one and the safe one. Stored adapters were fitted to the second, so its layer must stay.
+
+    Any checkpoint as wide as `small` takes the averaging after its last layer.
+    """
+    quick = _KNOWN.get(identity[:16])
+    if dimensions.width != _SMALL_WIDTH:
+        return quick, None
+    safe = Shortcut(dimensions.encoder_layers)
+    return (quick, replace(safe, window_s=quick.window_s)) if quick else (safe, safe)

@@ -68,7 +68,11 @@ def adapt_voices(
     if groups := groups_of(texts := [sample for sample in samples if sample.clip.text], enrolment):
         stepped = _counter(tell, _SCREENING_SHARE, 1.0, steps_for(groups))
         contest = Contest(
-            models.whisper, _current(models, profile), enrolment, _checkpoints(profile), lambda: stepped(1)
+            models.whisper.safe,
+            _current(models, profile),
+            enrolment,
+            _checkpoints(profile),
+            lambda: stepped(1),
         )
         sets = tuple(contest.run(groups, watch))
         before, after = contest.error_rates(groups[0])

@@ -41,7 +41,7 @@ class Trainer:
         torch.set_num_threads(allowed_cores())  # it would count the host's, in a container
         if model.device != CPU and not torch.cuda.is_available():
             raise OptionError(f"cannot train on {model.device}: this torch has no CUDA, or finds no GPU")
-        self._model, self._network = model, Network(model, device=str(model.device))
+        self._model, self._network = model.safe, Network(model.safe, device=str(model.device))
 
     def fit(
         self,
@@ -149,7 +149,7 @@ def _pace(step: int, steps: int) -> float:
 def _digest(start: Whisper, stage: Stage, utterances: Sequence[Utterance]) -> str:
     """Of all that a fit depends on."""
     found = hashlib.sha256(
-        f"{start.checkpoint.fingerprint()}{start.shortcut}{stage}{rungs(start.dimensions)}".encode()
+        f"{start.checkpoint.fingerprint()}{start.safe.shortcut}{stage}{rungs(start.dimensions)}".encode()
     )
     found.update(Path(__file__).read_bytes())
     for tensor in start.adapters.values():
