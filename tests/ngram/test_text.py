@@ -56,7 +56,7 @@ def test_normalising(text, expected):
     [
         "bo día\r\n\r\nata logo".encode("utf-8-sig"),
         "bo día\rata logo\r".encode("utf-16"),
-        gzip.compress(" bo\tdía \nata  logo\n\n".encode()),
+        gzip.compress(" bo\tdía \nata  logo\n\n".encode(), mtime=0),
     ],
 )
 def test_files_as_people_save_them(tmp_path, content):

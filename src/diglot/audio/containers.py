@@ -44,7 +44,6 @@ def open_container(data: ByteSource, name: str, options: AudioOptions) -> InputC
             "r",
             format=demuxer,
             container_options={"protocol_whitelist": "none", **settings},
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         raise not_media(data, name) from error
@@ -87,11 +86,11 @@ def choose_track(container: InputContainer, name: str, track: int | None) -> av.
     else:
         listing = ", ".join(f"{number} ({_describe(s)})" for number, s in enumerate(tracks, 1))
         raise AudioError(f"{name}: there is no audio track {track}; the file has {listing}")
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise AudioError(f"{name}: the audio is in a codec that diglot cannot decode")
-    if _has_sound(stream) and not is_plausible(stream.sample_rate, stream.layout):
+    if _has_sound(stream) and not is_plausible(stream.cctx.sample_rate, stream.cctx.layout):
         raise AudioError(
-            f"{name}: the audio has {stream.layout.nb_channels} channels at {stream.sample_rate} Hz; diglot "
+            f"{name}: the audio has {stream.cctx.layout.nb_channels} channels at {stream.cctx.sample_rate} Hz; diglot "
             f"reads up to {MAX_CHANNELS} channels at {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]} Hz"
         )
     for other in container.streams:
@@ -110,11 +109,15 @@ def _is_text(head: bytes) -> bool:
 
 
 def _has_sound(stream: av.AudioStream) -> bool:
-    return stream.codec_context is not None and bool(stream.sample_rate)
+    return stream.cctx is not None and bool(stream.cctx.sample_rate)
 
 
 def _describe(stream: av.AudioStream) -> str:
-    codec = f"{stream.codec.canonical_name} {stream.layout.name}" if _has_sound(stream) else "unreadable"
+    codec = (
+        f"{stream.cctx.codec.canonical_name} {stream.cctx.layout.name}"
+        if _has_sound(stream)
+        else "unreadable"
+    )
     labels = [stream.language, stream.metadata.get("title"), codec]
     return ", ".join(
         label if label.isprintable() else repr(label) for label in labels if label and label != "und"

@@ -66,7 +66,7 @@ class Demuxer:
         messages.clear()
 
     def can_seek(self) -> bool:
-        pcm = self.format in _PCM_SEEKERS and self.stream.codec.name.startswith("pcm_")
+        pcm = self.format in _PCM_SEEKERS and self.stream.cctx.codec.name.startswith("pcm_")
         return self._seekable and (pcm or self.format in _EXACT_SEEKERS)
 
     def seek(self, time: float, latest: float) -> bool:

@@ -54,10 +54,12 @@ class FrameClock:
         return [Chunk(None, duration, damaged=not self._in_tag)]
 
 
-def is_amr_pause(packet: av.Packet[av.AudioStream]) -> bool:
-    """Phones send a pause as comfort noise or empty frames (RFC 4867), which FFmpeg's decoders reject."""
-    header = int.from_bytes(bytes(packet)[:1])
-    return header & 0x83 == 0 and header >> 3 in (8, 9, 14, 15)
+def is_amr_junk(packet: av.Packet[av.AudioStream]) -> bool:
+    """A frame's header has three bits that are always 0 (RFC 4867).
+
+    FFmpeg's decoders are no judge: one plays any bytes, and another rejects the frames of a pause.
+    """
+    return bool(int.from_bytes(bytes(packet)[:1]) & 0x83)
 
 
 def is_partial_mp3_frame(packet: av.Packet[av.AudioStream]) -> bool:
