@@ -130,7 +130,7 @@ def row_error(rows: torch.Tensor, example: Example) -> torch.Tensor:
 def fit(work: Path) -> None:
     """Fitting the correction, into the package"""
     teacher, rng = Whisper("small"), np.random.default_rng(0)
-    student = teacher.taking(replace(teacher.quick.shortcut, correction=None))
+    student = teacher.taking(replace(teacher.quick.shortcut, correction=None, thinning=None))
     network, updates = Network(student), blank_updates(student)
     optimiser = torch.optim.Adam(updates.values(), RATE, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -159,7 +159,12 @@ def loss(work: Path) -> None:
     sets = [examples(teacher, clips, [kind] * count, rng) for kind, count in ((0, 30), (1, 30), (3, 12))]
     bare = teacher.taking(replace(teacher.quick.shortcut, correction=None))
     header("Encoder", "A scrap's language", "A sentence's tokens", "A full window's tokens")
-    for name, model in {"exact": teacher, "shortcut": bare, "corrected": teacher.quick}.items():
+    for name, model in {
+        "exact": teacher,
+        "safe": teacher.quick.safe,
+        "quick, uncorrected": bare,
+        "quick": teacher.quick,
+    }.items():
 
         def measure(example, model=model):
             memory = model.encode([example.sound], frames_with(example, 1))

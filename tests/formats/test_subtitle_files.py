@@ -1,6 +1,5 @@
 """SubRip, WebVTT and TTML: ours in other people's readers, and theirs in ours."""
 
-import html
 import xml.etree.ElementTree as ElementTree
 from fractions import Fraction
 
@@ -51,7 +50,7 @@ def test_webvtt_py_finds_voices_languages_and_text(saved):
 
     assert [caption.voice for caption in captions] == ["Uxía Souto", "Marta", "Uxía Souto"]
     assert "<lang es>" in captions[1].raw_text
-    assert [html.unescape(caption.text) for caption in webvtt.read(saved(TRAPS, "vtt"))] == HOSTILE
+    assert [caption.text for caption in webvtt.read(saved(TRAPS, "vtt"))] == HOSTILE
 
 
 def test_ttconv_finds_times_languages_and_text(saved, caplog):

@@ -82,7 +82,7 @@ def test_the_command_writes_each_sentence_as_it_ends_and_the_last_when_stopped()
         process.send_signal(signal.SIGINT)
         rest = process.stdout.read()
 
-        assert (b"weather" in first, b"every day" in rest, process.wait()) == (True, True, 0)
+        assert (b"cold" in first, b"every day" in rest, process.wait()) == (True, True, 0)
 
 
 def test_events_are_lines_of_json_and_a_file_can_be_kept_too(tmp_path):

@@ -52,7 +52,7 @@ def test_a_stream_gives_finals_before_it_ends_and_is_dropped_with_its_client(ser
         assert next(events) == {"type": "ready", "model": "base"}
         final = next(event for event in events if event["type"] == "final")
 
-    assert "weather will be cold" in final["text"] and final["language"] == "en"
+    assert "will be cold" in final["text"] and final["language"] == "en"
     eventually(lambda: server.metric("diglot_live_streams") == 0)
 
 

@@ -158,7 +158,9 @@ def test_the_graphs_compute_what_is_trained(tmp_path):
         for kind, shape in (("down", (384, 8)), ("up", (8, 384)))
     }
     save_file(updates, tmp_path / "correction")
-    model = model.taking(Shortcut(2, tmp_path / "correction"))
+    table = {"kept": np.arange(0, 1536, 2), "shift": rng.normal(0, 0.05, 384)}
+    save_file({f"encoder.layers.1.{kind}": tensor for kind, tensor in table.items()}, tmp_path / "thinning")
+    model = model.taking(Shortcut(2, tmp_path / "correction", tmp_path / "thinning"))
     tensors = {
         name: rng.normal(0, 0.03, shape).astype(np.float32)
         for name, shape in shapes(model.dimensions).items()

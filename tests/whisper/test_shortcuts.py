@@ -14,6 +14,7 @@ from diglot.whisper.model import Whisper
 from diglot.whisper.recipes import Recipe
 from diglot.whisper.search import Request
 from diglot.whisper.shortcuts import Shortcut
+from diglot.whisper.thinning import thinned
 
 
 def log_probs_of(model, memory, text, language="en"):
@@ -63,6 +64,27 @@ def test_the_correction_brings_a_short_window_nearer_to_the_exact_encoder():
         ]
 
     assert losses[0] < losses[1]
+
+
+def test_thinning_leaves_a_blocks_output_as_it_was_where_the_idle_neurons_are_constant():
+    rng = np.random.default_rng(0)
+    block = {"fc1.weight": (6, 4), "fc1.bias": (6,), "fc2.weight": (4, 6), "fc2.bias": (4,)}
+    block = {name: rng.normal(size=shape).astype(np.float32) for name, shape in block.items()}
+    idle, rows = [1, 4], rng.normal(size=(5, 4))
+    block["fc1.weight"][idle] = 0
+    table = {
+        "encoder.layers.0.kept": np.array([0, 2, 3, 5], np.uint16),
+        "encoder.layers.0.shift": block["fc2.weight"][:, idle] @ np.tanh(block["fc1.bias"][idle]),
+    }
+
+    def output(first, first_bias, second, second_bias):
+        return np.tanh(rows @ first.T + first_bias) @ second.T + second_bias
+
+    thin = [thinned(table, f"encoder.layers.0.{name}", tensor) for name, tensor in block.items()]
+
+    assert thin[0].shape == (4, 4)
+    np.testing.assert_allclose(output(*thin), output(*block.values()), atol=1e-5)
+    assert thinned(table, "encoder.layers.1.fc1.bias", block["fc1.bias"]) is block["fc1.bias"]
 
 
 def test_a_shortcut_that_only_listens_writes_nothing():

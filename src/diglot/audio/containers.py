@@ -88,10 +88,11 @@ def choose_track(container: InputContainer, name: str, track: int | None) -> av.
         raise AudioError(f"{name}: there is no audio track {track}; the file has {listing}")
     if stream.cctx is None:
         raise AudioError(f"{name}: the audio is in a codec that diglot cannot decode")
-    if _has_sound(stream) and not is_plausible(stream.cctx.sample_rate, stream.cctx.layout):
+    decoder = stream.cctx
+    if _has_sound(stream) and not is_plausible(decoder.sample_rate, decoder.layout):
         raise AudioError(
-            f"{name}: the audio has {stream.cctx.layout.nb_channels} channels at {stream.cctx.sample_rate} Hz; diglot "
-            f"reads up to {MAX_CHANNELS} channels at {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]} Hz"
+            f"{name}: the audio has {decoder.layout.nb_channels} channels at {decoder.sample_rate} Hz; "
+            f"diglot reads up to {MAX_CHANNELS} channels at {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]} Hz"
         )
     for other in container.streams:
         if other.index != stream.index:

@@ -11,7 +11,13 @@ from diglot.audio import ffmpeg_log
 from diglot.audio.containers import is_plausible, not_media
 from diglot.audio.damage import DamageReport
 from diglot.audio.demuxing import Demuxer
-from diglot.audio.frame_streams import FRAME_STREAMS, FrameClock, is_amr_junk, is_partial_mp3_frame
+from diglot.audio.frame_streams import (
+    FRAME_STREAMS,
+    FrameClock,
+    is_amr_junk,
+    is_amr_pause,
+    is_partial_mp3_frame,
+)
 from diglot.audio.headers import has_audio_header, is_cut_short
 from diglot.audio.options import AudioOptions
 from diglot.audio.resampling import TimedFrame
@@ -134,13 +140,13 @@ class ContainerTrack:
 
     def _decode(self, packet: av.Packet[av.AudioStream], empty: Chunk) -> list[Chunk]:
         stream = self._demuxer.stream
-        amr = stream.cctx.codec.name.startswith(("amr", "libopencore_amr"))
+        amr = stream.cctx.codec.canonical_name.startswith("amr")
         if amr and is_amr_junk(packet):
             return [empty._replace(damaged=True)]
         try:
             frames = stream.decode(packet)
         except av.FFmpegError:
-            return [empty._replace(damaged=bool(packet.size) and not amr)]
+            return [empty._replace(damaged=bool(packet.size) and not (amr and is_amr_pause(packet)))]
         return [
             Chunk(
                 self._demuxer.time_of(frame.pts), frame.samples / frame.sample_rate, frame, frame.is_corrupt

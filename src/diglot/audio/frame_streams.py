@@ -55,11 +55,13 @@ class FrameClock:
 
 
 def is_amr_junk(packet: av.Packet[av.AudioStream]) -> bool:
-    """A frame's header has three bits that are always 0 (RFC 4867).
-
-    FFmpeg's decoders are no judge: one plays any bytes, and another rejects the frames of a pause.
-    """
+    """Three bits of a frame's header are always 0 (RFC 4867). FFmpeg would play the frame all the same."""
     return bool(int.from_bytes(bytes(packet)[:1]) & 0x83)
+
+
+def is_amr_pause(packet: av.Packet[av.AudioStream]) -> bool:
+    """Phones send a pause as comfort noise or empty frames, which FFmpeg's decoders may reject."""
+    return int.from_bytes(bytes(packet)[:1]) >> 3 in (8, 9, 14, 15)
 
 
 def is_partial_mp3_frame(packet: av.Packet[av.AudioStream]) -> bool:

@@ -15,8 +15,8 @@ from diglot.whisper.arithmetic import Arithmetic, Floating, Int8, Projector, row
 from diglot.whisper.builder import Builder, Value
 from diglot.whisper.features import SPECTRUM_BINS, mel_filters
 from diglot.whisper.recipes import Recipe
-from diglot.whisper.shortcuts import MERGE
-from diglot.whisper.weights import Floats, Weights
+from diglot.whisper.shortcuts import MERGE, weights_of
+from diglot.whisper.weights import Floats
 
 Projection = tuple[Floats, Floats | None]  # weight [outputs, inputs] and bias
 
@@ -43,8 +43,8 @@ class _Stack:
     def __init__(self, graph: Builder, arithmetic: Arithmetic, recipe: Recipe) -> None:
         self.graph, self.op, self.arithmetic = graph, graph.op, arithmetic
         self.checkpoint, self.dimensions = recipe.checkpoint, recipe.checkpoint.dimensions
-        self.weights = Weights(self.checkpoint.weight_files)
         self.adapters, self.shortcut = recipe.adapters, recipe.shortcut
+        self.weights = weights_of(self.checkpoint, self.shortcut)
         self._updates = self.shortcut.updates() if self.shortcut else {}
         self.width, self.heads = self.dimensions.width, self.dimensions.heads
         self.head_size = self.width // self.heads

@@ -9,7 +9,7 @@ from typing import Literal
 from diglot.whisper.checkpoint import Checkpoint
 from diglot.whisper.shortcuts import Shortcut
 
-_SOURCES = ("arithmetic.py", "builder.py", "features.py", "graphs.py")
+_SOURCES = ("arithmetic.py", "builder.py", "features.py", "graphs.py", "thinning.py")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +26,7 @@ class Recipe:
         """Changes whenever the graph would."""
         code = zlib.crc32(" ".join(self.adapters).encode(), _source_code())
         if self.shortcut:
-            correction = self.shortcut.correction.read_bytes() if self.shortcut.correction else b""
-            code = zlib.crc32(bytes([self.shortcut.layers]) + correction, code)
+            code = zlib.crc32(self.shortcut.content(), code)
         return f"{self.checkpoint.fingerprint()}-{self.precision}-{self.part}-{code:08x}"
 
 

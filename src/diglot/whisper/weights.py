@@ -25,11 +25,14 @@ _STORAGE_TYPES = {
 
 
 class Weights:
-    """Tensors by their name in `transformers`, less the leading `model.`."""
+    """Tensors by their name in `transformers`, less the leading `model.`. Each is passed through `change`."""
 
-    def __init__(self, files: Iterable[Path]) -> None:
+    def __init__(
+        self, files: Iterable[Path], change: Callable[[str, Floats], Floats] = lambda name, tensor: tensor
+    ) -> None:
         import ml_dtypes  # noqa: F401 - slow to import; it teaches NumPy bfloat16
 
+        self._change = change
         self._loaders: dict[str, _Loader] = {}
         for path in files:
             self._folder = path.parent
@@ -48,7 +51,7 @@ class Weights:
     def __getitem__(self, name: str) -> Floats:
         if name not in self._loaders:
             raise ModelError(f"{self._folder}: the weights lack {name}")
-        return self._loaders[name]().astype(np.float32)
+        return self._change(name, self._loaders[name]().astype(np.float32))
 
 
 def _index_safetensors(path: Path) -> dict[str, _Loader]:

@@ -9,8 +9,8 @@ from torch.nn import functional
 from diglot.whisper.adapters import MEMORY, first_adapted_layer
 from diglot.whisper.features import mel_filters, power_spectrum
 from diglot.whisper.model import Whisper
-from diglot.whisper.shortcuts import MERGE
-from diglot.whisper.weights import Floats, Weights
+from diglot.whisper.shortcuts import MERGE, weights_of
+from diglot.whisper.weights import Floats
 
 Adapters = Mapping[str, Tensor]  # those that are absent change nothing
 _Normalised = tuple[Tensor, Tensor]  # with the norm's gain and shift, for the weights; without, for adapters
@@ -30,7 +30,7 @@ class Network:
     def __init__(self, model: Whisper, dtype: torch.dtype | None = None, device: str = "cpu") -> None:
         self.dimensions, self.device, self._shortcut = model.dimensions, device, model.shortcut
         self._dtype = dtype or quickest_type(device)
-        weights = Weights(model.checkpoint.weight_files)
+        weights = weights_of(model.checkpoint, model.shortcut)
         self._weights = {name: torch.from_numpy(weights[name]).to(device, self._dtype) for name in weights}
         updates = self._shortcut.updates() if self._shortcut else {}
         self._updates = {name: torch.from_numpy(tensor).to(device) for name, tensor in updates.items()}
