@@ -6,8 +6,6 @@ python -m benchmarks.archive [overhead] [scale] [clips] [hours] [turbo]
 import os
 import resource
 import shutil
-import sys
-import tempfile
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -15,6 +13,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks import loopback
+from benchmarks.parts import run_parts
 from benchmarks.shows import corpus, read_table
 from diglot import Transcriber
 from diglot.archive import Findings, Job, ModelChoice, Transcribe
@@ -46,13 +45,13 @@ class Nothing:
         return None
 
 
-def clips(folder: Path, count: int) -> Path:
+def copies(folder: Path, count: int) -> Path:
     """Copies of the test clips, spread over the languages, a hundred to a folder."""
     paths = [row["path"] for row in read_table(corpus() / "languages.tsv") if row["split"] == "test"]
     for number, path in enumerate(islice(cycle(paths[:: max(1, len(paths) // count)]), count)):
-        (folder / "in" / str(number // 100)).mkdir(parents=True, exist_ok=True)
-        shutil.copy(corpus() / path, folder / "in" / str(number // 100) / f"{number}.opus")
-    return folder / "in"
+        (folder / f"{count}-clips" / str(number // 100)).mkdir(parents=True, exist_ok=True)
+        shutil.copy(corpus() / path, folder / f"{count}-clips" / str(number // 100) / f"{number}.opus")
+    return folder / f"{count}-clips"
 
 
 def timed(work):
@@ -76,7 +75,8 @@ def _idle_job(output: Path, **settings) -> Job:
 
 
 def overhead(folder: Path) -> None:
-    given = clips(folder, 5000)
+    """A job with no work in it, over 5,000 clips"""
+    given = copies(folder, 5000)
     _per_file("one process", _idle_job(folder / "1", workers=1), given)
     _per_file("rerun", _idle_job(folder / "1"), given)
     _per_file("two workers", _idle_job(folder / "2", workers=2), given)
@@ -86,9 +86,10 @@ def overhead(folder: Path) -> None:
 
 
 def scale(folder: Path) -> None:
-    given = clips(folder, 50_000)
+    """The same over 50,000"""
+    given = copies(folder, 50_000)
     for title in ("50,000 clips", "rerun"):
-        _per_file(title, _idle_job(folder / "1", workers=1), given)
+        _per_file(title, _idle_job(folder / "many", workers=1), given)
     print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
@@ -106,8 +107,9 @@ def _transcribe(title: str, model: str, given, output: Path) -> None:
     print(f"  {sum(path.stat().st_size for path in output.rglob('*.json')) / 1e3:.0f} kB of JSON")
 
 
-def short_clips(folder: Path) -> None:
-    given = clips(folder, 40)
+def clips(folder: Path) -> None:
+    """Short clips with `small`"""
+    given = copies(folder, 40)
 
     def one_by_one() -> float:
         transcriber = Transcriber("small")
@@ -118,16 +120,14 @@ def short_clips(folder: Path) -> None:
 
 
 def hours(folder: Path) -> None:
-    _transcribe("the shows, small", "small", corpus() / "shows", folder)
+    """The shows with `small`"""
+    _transcribe("the shows, small", "small", corpus() / "shows", folder / "small")
 
 
 def turbo(folder: Path) -> None:
-    _transcribe("the news, turbo", "large-v3-turbo", corpus() / "shows/news-ca-es.opus", folder)
+    """The news with the default model"""
+    _transcribe("the news, turbo", "large-v3-turbo", corpus() / "shows/news-ca-es.opus", folder / "turbo")
 
-
-PARTS = {"overhead": overhead, "scale": scale, "clips": short_clips, "hours": hours, "turbo": turbo}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PARTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            PARTS[name](Path(scratch))
+    run_parts(__doc__, [overhead, scale, clips, hours, turbo])

@@ -1,14 +1,12 @@
 """The figures of docs/server.md and docs/live.md, each from a real `diglot serve`.
 
-python -m benchmarks.server [PART...]    the parts are live-latency, live-errors, load, soak, live-memory
+python -m benchmarks.server [PART...]
 """
 
 import io
 import itertools
 import random
 import socket
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from benchmarks.parts import run_parts
 from benchmarks.runs import sentence_spans
 from benchmarks.serving import Server, pcm, pieces_of
 from benchmarks.shows import Show, corpus, read_table, samples_of
@@ -204,14 +203,5 @@ def live_memory(folder: Path) -> None:
         )
 
 
-PARTS = {
-    part.__name__.replace("_", "-"): part for part in (live_latency, live_errors, load, soak, live_memory)
-}
-
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        sys.exit(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
-    for name in sys.argv[1:] or PARTS:
-        print(f"## {name}", flush=True)
-        with tempfile.TemporaryDirectory() as scratch:
-            PARTS[name](Path(scratch))
+    run_parts(__doc__, [live_latency, live_errors, load, soak, live_memory])

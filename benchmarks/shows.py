@@ -4,10 +4,8 @@ python -m benchmarks.shows FOLDER    writes the tuning shows, on which diglot's 
 """
 
 import csv
-import io
 import os
 import random
-import subprocess
 import sys
 import wave
 from collections.abc import Iterable
@@ -15,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
 
 from diglot.audio import SAMPLE_RATE, open_audio
+from diglot.audio.lines import Line
 
 # name: (languages with their share of the turns, signal-to-noise ratio in dB of a phone line)
 TUNING_SHOWS = {
@@ -101,7 +99,9 @@ def join(
         times = (f"{sample / SAMPLE_RATE:.2f}" for sample in (start, at))
         lines.append("\t".join([*times, speaker, clip["language"], clip["text"]]))
     whole = np.concatenate(parts)
-    write_wav(path, [whole if phone_snr_db is None else _phone_line(whole, phone_snr_db, seed)])
+    write_wav(
+        path, [whole if phone_snr_db is None else Line("gsm", snr_db=phone_snr_db).transmit(whole, seed)]
+    )
     path.with_suffix(".tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return Show(path.stem, path, path.with_suffix(".tsv"))
 
@@ -135,35 +135,6 @@ def _turns(clips: list[dict[str, str]], shares: dict[str, int], rng: random.Rand
         ordered += left[language][:count]
         del left[language][:count]
     return ordered[:70]
-
-
-def _phone_line(samples: np.ndarray, snr_db: float, seed: int) -> np.ndarray:
-    """White noise, the telephone band, then the GSM codec."""
-    noise = np.random.default_rng(seed).normal(0, samples.std() * 10 ** (-snr_db / 20), len(samples))
-    band = signal.butter(4, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
-    narrow = signal.resample_poly(signal.sosfilt(band, samples + noise), 1, 2)
-    coded = subprocess.run(
-        [
-            "ffmpeg",
-            "-v",
-            "error",
-            "-f",
-            "s16le",
-            "-ar",
-            "8000",
-            "-i",
-            "-",
-            "-c:a",
-            "libgsm_ms",
-            "-f",
-            "wav",
-            "-",
-        ],
-        input=_as_int16(narrow).tobytes(),
-        capture_output=True,
-        check=True,
-    )
-    return samples_of(io.BytesIO(coded.stdout))
 
 
 def _as_int16(samples: np.ndarray) -> np.ndarray:

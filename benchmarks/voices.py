@@ -25,7 +25,7 @@ from diglot.text.options import TextOptions
 Rows = list[dict[str, str]]
 
 SCORING = evaluation.Options(ignore_accents=True)
-BEAMS = 3  # the default for Czech; it makes the unadapted model its best in English too
+BEAMS = 3  # the default for Czech, and kept for English too
 MIXTURES = ("universal", "block", "commonest", "parallel", "oracle")
 TOPICS = {"cs": "game", "en": "stories"}
 SHOW_MINUTES = 0.8  # of each speaker

@@ -1,7 +1,7 @@
 """Pass 1: learning a channel, and new languages, from clips that have only a language label."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count
 
@@ -21,10 +21,8 @@ from diglot.language.storage import Learned
 from diglot.language.verdicts import Judge
 from diglot.languages import base_language, language_name, language_tag, script_of
 from diglot.pipeline.models import Models, Name
-from diglot.pipeline.options import whisper_language
+from diglot.pipeline.options import Progress, whisper_language
 from diglot.whisper.model import Whisper
-
-Progress = Callable[[float, float | None], None]  # clips done, and in all
 
 _EMPHASES = (1.0, 3.0)  # the weights tried for new examples beside the earlier ones, which set λ
 _SPOILT = 3.0  # standard deviations of harm to the earlier examples

@@ -14,8 +14,7 @@ from diglot.errors import DataError, OptionError
 from diglot.formats.clips import Clip, read_clips
 from diglot.languages import base_language
 from diglot.pipeline.models import Models, Name
-from diglot.pipeline.options import language_tags
-from diglot.pipeline.transcriber import Progress
+from diglot.pipeline.options import Progress, language_tags
 from diglot.text import library
 from diglot.text.building import Fit, build
 from diglot.text.conditions import Condition, Source, Style

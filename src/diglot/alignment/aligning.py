@@ -21,9 +21,9 @@ from diglot.audio.timeline import format_time
 from diglot.errors import OptionError
 from diglot.formats.word_languages import marks_of, switches_of
 from diglot.formats.words import placed_words
-from diglot.pipeline.options import Options, whisper_language
+from diglot.pipeline.options import Options, Progress, whisper_language
 from diglot.pipeline.segments import with_margins
-from diglot.pipeline.transcriber import Progress, Transcriber
+from diglot.pipeline.transcriber import Transcriber
 from diglot.switches import by_language, has_switches, settled
 from diglot.transcript import Section, Segment, Transcript, Word
 

@@ -17,7 +17,7 @@ from diglot.archive.tables import Outcome
 from diglot.archive.tasks import FinalPass, ModelChoice, Task
 from diglot.archive.worker import Advance, Answer, Assignment
 from diglot.errors import OptionError
-from diglot.pipeline.identifier import Progress
+from diglot.pipeline.options import Progress
 
 Location = str | os.PathLike[str]
 

@@ -10,7 +10,7 @@ from typing import Self
 from diglot.archive.places import Place
 from diglot.archive.tables import Outcome, summary_rows, writing_table
 from diglot.archive.tasks import TURN_COLUMNS
-from diglot.pipeline.identifier import Progress
+from diglot.pipeline.options import Progress
 
 Turns = Callable[[], list[list[str]] | None]
 

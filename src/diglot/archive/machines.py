@@ -12,7 +12,7 @@ _USABLE = 0.8  # of the memory
 
 
 def worker_bytes(checkpoint: Checkpoint) -> float:
-    """1.8 GB for `small` and 2.9 for `large-v3-turbo`, whose measured peaks are 1.4 and 2.8."""
+    """1.8 GB for `small` and 2.9 for `large-v3-turbo`, which is above their measured peaks."""
     sizes = checkpoint.dimensions
     encoder = 1.0e9 + 30 * sizes.encoder_layers * sizes.width**2
     return encoder + sizes.decoder_layers * sizes.width * 6e4

@@ -8,8 +8,8 @@ from typing import BinaryIO, Protocol
 
 from diglot.archive.places import Place
 from diglot.audio import AudioOptions
-from diglot.pipeline.identifier import Progress
 from diglot.pipeline.models import Models
+from diglot.pipeline.options import Progress
 from diglot.whisper.checkpoint import Checkpoint
 from diglot.whisper.identity import weights_identity
 from diglot.whisper.model import Precision

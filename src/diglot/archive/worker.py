@@ -17,7 +17,7 @@ from diglot.archive.tasks import Call, ModelChoice, Result, Runner, Task, identi
 from diglot.audio import open_audio
 from diglot.errors import AudioError, DiglotError, FormatError, ModelError
 from diglot.files import cause_of
-from diglot.pipeline.identifier import Progress
+from diglot.pipeline.options import Progress
 from diglot.whisper.checkpoint import Checkpoint
 
 _THREADS = 16  # keep two batches of eight windows filled

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diglot.language.scores import Scores
+from diglot.language.scores import Scores, log_chances
 
 _TELLING_S = 1.5  # shorter phrases are too often names and numbers
 _DECISIVE_LEAD, _DECISIVE_CHANCE = 5.0, 0.85  # of the tuning shows' mistakes, none reached both
@@ -16,9 +16,7 @@ _LEANING_PRIOR = 2.0  # imagined phrases that show no leaning
 
 
 def chances(evidence: Scores) -> Scores:
-    odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    normalised: Scores = odds / odds.sum(axis=1, keepdims=True)
-    return normalised
+    return np.exp(log_chances(evidence))
 
 
 def support(evidence: Scores, seconds: Scores) -> Scores:

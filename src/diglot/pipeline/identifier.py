@@ -19,10 +19,8 @@ from diglot.language.online import Learner
 from diglot.language.scores import Scores
 from diglot.languages import language_tag
 from diglot.pipeline.models import MUCH_S, Models, Name
-from diglot.pipeline.options import candidates, language_tags
+from diglot.pipeline.options import Progress, candidates, language_tags
 from diglot.whisper.model import Precision
-
-Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
 
 _LISTED = 10  # of all Whisper's languages, when none is named
 _AT_ONCE = 64  # recordings in the final pass

@@ -1,6 +1,6 @@
 """What a caller can ask of a transcription."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from diglot.audio import AudioOptions
@@ -9,6 +9,8 @@ from diglot.languages import base_language, language_name, language_tag
 from diglot.speakers.options import SpeakerOptions
 from diglot.text.options import TextOptions
 from diglot.transcript import Transcript
+
+Progress = Callable[[float, float | None], None]  # the work done, and all of it if that is known
 
 MAX_BEAMS = 16
 _CLOSEST = {"nb": "no"}  # tags that Whisper knows under another code

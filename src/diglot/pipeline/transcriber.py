@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Self
@@ -14,14 +14,12 @@ from diglot.language import spelling
 from diglot.language.labelling import Labeller
 from diglot.pipeline.engine import Engine, read_now
 from diglot.pipeline.models import MUCH_S, Models, Name
-from diglot.pipeline.options import Options, candidates, whisper_language
+from diglot.pipeline.options import Options, Progress, candidates, whisper_language
 from diglot.pipeline.passes import Passes, Stages
 from diglot.pipeline.plans import GivenCuts, OwnCuts
 from diglot.pipeline.recognition import LONE_S
 from diglot.transcript import Segment, Transcript
 from diglot.whisper.model import Precision
-
-Progress = Callable[[float, float | None], None]  # seconds of audio done, and in all if that is known
 
 _DEFAULTS = Options()
 

@@ -19,8 +19,8 @@ from diglot.adaptation.voices.sets import Contest, Watcher, steps_for
 from diglot.adaptation.voices.sources import Data, rows_of
 from diglot.errors import DataError
 from diglot.pipeline.models import Models, Name
-from diglot.pipeline.options import Options
-from diglot.pipeline.transcriber import Progress, Transcriber
+from diglot.pipeline.options import Options, Progress
+from diglot.pipeline.transcriber import Transcriber
 from diglot.profile import Update
 from diglot.speakers.cast import PART, VERSION, Cast
 from diglot.whisper.cache import cache_folder
