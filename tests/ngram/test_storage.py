@@ -34,7 +34,7 @@ def test_one_toy_model_checks_every_form(opened, tmp_path, name):
 
 
 VARIANTS = {
-    "gzip": gzip.compress(TOY_ARPA.encode()),
+    "gzip": gzip.compress(TOY_ARPA.encode(), mtime=0),
     "crlf": TOY_ARPA.replace("\n", "\r\n"),
     "cr": TOY_ARPA.replace("\n", "\r"),
     "bom": TOY_ARPA.encode("utf-8-sig"),
@@ -82,7 +82,7 @@ def test_ngrams_whose_context_or_suffix_is_missing():
         ("bo día\n", "not a language model"),
         (b"\x89PNG\0\0", "not UTF-8"),
         (TOY_ARPA[:-20], r"m:15: the file ends before .* cut short"),
-        (gzip.compress(TOY_ARPA.encode())[:-12], "cut short"),
+        (gzip.compress(TOY_ARPA.encode(), mtime=0)[:-12], "cut short"),
         (TOY_ARPA.replace("2=3", "2=4"), "m:12: the header declares 4 2-grams, but there are 3"),
         (TOY_ARPA.replace("ngram 2=3\n", ""), "m:11: the header does not declare"),
         (TOY_ARPA.replace("2=3", "2=three"), "m:3: expected `ngram 2=COUNT`"),

@@ -10,6 +10,7 @@ from speech import EXAMPLE, MUSEUM, SCHOOL, WEATHER, say, silence
 
 from diglot import AudioOptions, Options, Segment, Transcript
 from diglot.audio import SAMPLE_RATE
+from diglot.whisper.search import Hypothesis
 
 BOTH = ("en", "es")
 
@@ -156,3 +157,22 @@ def test_given_turns_keep_their_cuts_and_labels(small):
     assert "cold and windy" in found[0].text
     assert "a la escuela" in found[1].text
     assert found[2].text == ""
+
+
+@pytest.mark.parametrize(("copies", "kept"), [(1, True), (12, False)])
+def test_a_second_try_is_refused_if_nobody_could_say_it_in_the_time(small, copies, kept):
+    tries = iter(["", " more and more" * copies])
+
+    def engine(jobs, tick):
+        def answer(job):
+            tokens = tuple(job.model.vocabulary.encode(next(tries)))
+            attention = np.eye(job.batch_frames // job.model.merge, dtype=np.float32)[
+                [10] * (len(tokens) + 1)
+            ]
+            return Hypothesis(tokens, np.full(len(tokens), -0.2, np.float32), attention, True)
+
+        return [answer(job) for job in jobs]
+
+    segments = small.transcribe(say("Thank you."), Options(["en"]), engine=engine)
+
+    assert [segment.text for segment in segments] == ["more and more"] * kept

@@ -41,7 +41,7 @@ def loaded(profile):
         ("a.txt", b"The coast will be wet.\nBye.\n"),
         ("a.TXT", "The coast will\r\nbe wet. Bye.".encode("utf-16")),
         ("a", b"the coast will be wet\nbye\n"),
-        ("a.txt.gz", gzip.compress(b"The coast will be wet. Bye.")),
+        ("a.txt.gz", gzip.compress(b"The coast will be wet. Bye.", mtime=0)),
         ("a.srt", SUBRIP.encode()),
     ],
     ids=["plain", "wrapped", "unpunctuated", "gzipped", "subtitles"],

@@ -104,4 +104,6 @@ def _nothing_in_span(name: str, track: _Track, options: AudioOptions) -> AudioEr
 def _check_channels(name: str, channels: int, names: tuple[str, ...]) -> None:
     if names and len(names) != channels:
         has = "1 channel" if channels == 1 else f"{channels} channels"
-        raise AudioError(f"{name}: the audio has {has}, so {len(names)} channel names do not fit")
+        raise AudioError(
+            f"{name}: the audio has {has}, so {len(names)} channel names do not fit; give {channels}, or none"
+        )

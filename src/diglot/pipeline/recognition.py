@@ -25,6 +25,7 @@ LONE_S = 15.0  # a shorter recording gets a whole window: it is cheap enough, an
 _LAST_WORD_S = 1.2  # the decoder's attention must come this near the end of the speech
 _SKIPPED_S = 0.6
 _GIBBERISH = -1.5  # a mean log-probability below which a second try is more likely invention than speech
+_LETTERS_PER_S = 35  # nobody speaks so fast: the decoder has repeated itself, which also makes it sure
 _BEAMS, _FEW_BEAMS = 3, 2
 _WEAK_SHARE = 1 / 3
 _SHORT_S = 60.0
@@ -174,5 +175,7 @@ def _is_mostly_unheard(reading: Reading) -> bool:
 def _is_fuller(new: Reading, old: Reading) -> bool:
     log_probs = [value for word in new.words for value in word.log_probs]
     if not log_probs or np.mean(log_probs) < _GIBBERISH:
+        return False
+    if sum(len(word.text) for word in new.words) > _LETTERS_PER_S * (new.voiced_s + _SKIPPED_S):
         return False
     return not old.words or new.unheard_s < old.unheard_s - _SKIPPED_S / 2
