@@ -25,7 +25,10 @@ class Bench:
     def __init__(self, pool):
         self.engine, self.begun, self.go, self._pool = SharedEngine(1), Queue(), threading.Event(), pool
 
-    def read_batch(self, jobs, tick):
+        self.alone = {}
+
+    def read_batch(self, jobs, tick, alone):
+        self.alone[jobs[0].sound] = alone
         self.begun.put("".join(job.sound for job in jobs))
         while jobs[0].sound == "#" and not self.go.wait(0.01):
             tick()
@@ -66,6 +69,16 @@ def test_waiting_clients_share_batches_in_turn(bench):
 
     assert ["".join(answer.result()) for answer in answers] == ["ABCDEFGHIJKL", "X", "MN"]
     assert bench.batches() == ["ambncde", "x", "fghijkl"]
+
+
+def test_only_a_lone_short_window_gets_all_cores(bench):
+    for sounds, urgency in (("a", Urgency.SHORT), ("bc", Urgency.SHORT), ("d", Urgency.LIVE)):
+        bench.engine.client(urgency)([Job(sound) for sound in sounds], lambda: None)
+        bench.begun.get()
+    bench.hold(Urgency.LONG)
+    bench.ask("e")[1].result()
+
+    assert bench.alone == {"a": True, "b": False, "d": False, "#": False, "e": False}
 
 
 def test_short_work_is_done_while_a_long_batch_is_under_way(bench):

@@ -73,7 +73,7 @@ def test_a_result_does_not_depend_on_how_the_cores_are_shared(tiny):
     busy = Whisper("tiny", threads=2)
     busy.expect_much()
 
-    for found in busy.map(decode, [busy, busy]):
+    for found in busy.map(decode, [busy, busy.alone()]):
         np.testing.assert_array_equal(found, decode(tiny))
 
 

@@ -52,6 +52,10 @@ class Seats:
             ahead = sum(len(self._queues[urgency]) for urgency in Urgency if urgency < seat.urgency)
             return ahead + self._queues[seat.urgency].index(seat) < max(1, self.count - spare)
 
+    def is_alone(self, seat: Seat) -> bool:
+        with self._changed:
+            return all(other is seat for queue in self._queues.values() for other in queue)
+
     def leave(self, seat: Seat) -> None:
         with self._changed:
             self._queues[seat.urgency].remove(seat)

@@ -139,9 +139,10 @@ class SharedEngine:
             if abandoned():
                 raise Cancelled
 
+        alone = len(batch) == 1 and seat.urgency == Urgency.SHORT and self.seats.is_alone(seat)
         outcomes: list[Hypothesis | Exception]
         try:
-            outcomes = [*read_batch([order.job for order in batch], tick)]
+            outcomes = [*read_batch([order.job for order in batch], tick, alone)]
         except Exception as error:
             if len(owners) > 1 and not abandoned():  # one client's job must not fail another's
                 for client in owners:

@@ -27,18 +27,21 @@ class Job:
         return self.model, self.batch_frames, self.beams, len(self.request.before)
 
 
-def read_batch(jobs: Sequence[Job], tick: Tick = no_tick) -> list[Hypothesis]:
-    """Decode jobs of one kind. `tick` is called twice for each: when encoded, and when decoded."""
+def read_batch(jobs: Sequence[Job], tick: Tick = no_tick, alone: bool = False) -> list[Hypothesis]:
+    """Decode jobs of one kind. `tick` is called twice for each: when encoded, and when decoded.
+
+    `alone` says that nothing else is running.
+    """
     first = jobs[0]
-    parts = (_encoded(job, tick) for job in jobs)
+    parts = (_encoded(job, tick, alone) for job in jobs)
     memory = joined(parts, len(jobs), first.batch_frames // first.model.merge)
     return search(first.model, memory, [job.request for job in jobs], first.beams, tick)
 
 
-def _encoded(job: Job, tick: Tick) -> Memory:
+def _encoded(job: Job, tick: Tick, alone: bool) -> Memory:
     encoded = {} if job.encoded is None else job.encoded
     key = job.model, job.frames, hashlib.sha256(job.sound.tobytes()).digest()
     if key not in encoded:
-        encoded[key] = job.model.encode([job.sound], job.frames)
+        encoded[key] = (job.model.alone() if alone else job.model).encode([job.sound], job.frames)
     tick()
     return encoded[key]

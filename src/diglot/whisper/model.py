@@ -44,7 +44,7 @@ class _Cores:
 
     def __init__(self, threads: int, device: Device) -> None:
         self.threads, self.device, self.workers = threads, device, 1
-        self._opened: dict[Recipe, Session] = {}
+        self._opened: dict[tuple[Recipe, int], Session] = {}  # by their threads too
         self._lock = threading.Lock()
 
     def divide(self) -> None:
@@ -52,12 +52,14 @@ class _Cores:
             if self.workers < min(_WORKERS, self.threads):
                 self.workers, self._opened = _WORKERS, {}
 
-    def session(self, recipe: Recipe) -> Session:
+    def session(self, recipe: Recipe, alone: bool = False) -> Session:
+        """One that runs `alone` is worth its memory only where the others have a single thread."""
         with self._lock:
-            if recipe not in self._opened:
-                threads = self.threads - self.workers + 1  # each worker lends its own to the session's
-                self._opened[recipe] = open_session(cached_graph(recipe), threads, self.device)
-            return self._opened[recipe]
+            threads = self.threads - self.workers + 1  # each worker lends its own to the session's
+            key = recipe, self.threads if alone and threads == 1 and self.device == CPU else threads
+            if key not in self._opened:
+                self._opened[key] = open_session(cached_graph(recipe), key[1], self.device)
+            return self._opened[key]
 
 
 class Whisper:
@@ -85,6 +87,7 @@ class Whisper:
         self.vocabulary = Vocabulary(self.checkpoint.folder)
         self.adapters: Mapping[str, Floats] = {}
         self.shortcut: Shortcut | None = None
+        self._alone = False
         self._plain: Whisper | None = None
         self._precision, self._cores = precision, _Cores(threads or allowed_cores(), device)
         self._quick: Whisper | None = None
@@ -145,6 +148,12 @@ class Whisper:
         view._plain, view._quick = self.plain, None
         return view
 
+    def alone(self) -> Self:
+        """For a window with nothing beside it: its encoder takes all cores, even after `expect_much`."""
+        view = copy.copy(self)
+        view._alone = True
+        return view
+
     def taking(self, shortcut: Shortcut | None) -> Self:
         """The checkpoint with another encoder."""
         view = copy.copy(self)
@@ -201,7 +210,7 @@ class Whisper:
         self, windows: Sequence[Floats], layers: Sequence[int], frames: int = WINDOW_FRAMES
     ) -> tuple[Memory, list[Floats]]:
         """The memory, and [windows, rows, width] after each of these encoder layers, counted from 1."""
-        encoder = self._cores.session(self._recipes()[0])
+        encoder = self._cores.session(self._recipes()[0], self._alone)
         names = [output.name for output in encoder.get_outputs() if output.name.startswith("memory.")]
         feeds = {
             "power": np.stack([power_spectrum(window, frames) for window in windows]),
