@@ -92,7 +92,6 @@ def open_session(path: Path, threads: int, device: Device = CPU) -> Session:
     options.enable_mem_pattern = False
     # One graph's idle threads must not spin while another graph needs the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.add_session_config_entry("session.set_denormal_as_zero", "1")
     if device == CPU:
         return Session(str(path), options, providers=["CPUExecutionProvider"])
     # Windows differ in length, and an exhaustive search would time every convolution anew for each.
