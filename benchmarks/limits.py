@@ -8,6 +8,7 @@ memory at the best rate of reading. Softmax, GELU and all else that goes number 
 
 import time
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from timeit import repeat
 from unittest.mock import patch
@@ -23,6 +24,7 @@ from diglot.speakers.features import CHUNK, _chunks
 from diglot.whisper.builder import Builder
 from diglot.whisper.decoding import HostDecoding
 from diglot.whisper.model import Whisper
+from diglot.whisper.shortcuts import weights_of
 
 SIDE = 2048
 VOCABULARY = 51_865
@@ -39,12 +41,19 @@ def product_rate(work: Path, kind: str, rows, weight) -> float:
     return SIDE**3 / min(repeat(lambda: session.run(None, feeds), number=1, repeat=8))
 
 
+@cache
+def neurons(model: Whisper) -> list[int]:
+    weights, layers = weights_of(model.checkpoint, model.shortcut), range(model.dimensions.encoder_layers)
+    return [len(weights[f"encoder.layers.{index}.fc1.bias"]) for index in layers]
+
+
 def encoder_products(model: Whisper, frames: int) -> np.ndarray:
     """[int8, float32] for one window."""
     size, width = model.dimensions, model.dimensions.width
     whole = model.shortcut.layers if model.shortcut else size.encoder_layers
     rows = np.array([frames] * whole + [frames // model.merge] * (size.encoder_layers - whole))
-    projections = width**2 * (3 * frames + 12 * rows.sum() + 2 * size.decoder_layers * frames // model.merge)
+    projections = width**2 * (3 * frames + 4 * rows.sum() + 2 * size.decoder_layers * frames // model.merge)
+    projections += 2 * width * rows @ neurons(model)
     return np.array([projections, 2 * width * (rows**2).sum() + 6 * size.mel_bins * width * frames])
 
 
