@@ -48,10 +48,11 @@ class Nothing:
 def copies(folder: Path, count: int) -> Path:
     """Copies of the test clips, spread over the languages, a hundred to a folder."""
     paths = [row["path"] for row in read_table(corpus() / "languages.tsv") if row["split"] == "test"]
+    root = folder / f"{count}-clips"
     for number, path in enumerate(islice(cycle(paths[:: max(1, len(paths) // count)]), count)):
-        (folder / f"{count}-clips" / str(number // 100)).mkdir(parents=True, exist_ok=True)
-        shutil.copy(corpus() / path, folder / f"{count}-clips" / str(number // 100) / f"{number}.opus")
-    return folder / f"{count}-clips"
+        (root / str(number // 100)).mkdir(parents=True, exist_ok=True)
+        shutil.copy(corpus() / path, root / str(number // 100) / f"{number}.opus")
+    return root
 
 
 def timed(work):

@@ -39,6 +39,7 @@ class ContainerTrack:
         self._skip_until = options.start - _WARM_UP_S
         self._demuxer = self._open_near_start(options)
         self._clock = FrameClock(self._demuxer.format) if self._demuxer.format in FRAME_STREAMS else None
+        self._is_amr = self._demuxer.stream.cctx.codec.canonical_name.startswith("amr")
         self._timeline = Timeline()
         self._report = DamageReport(name, options, may_pause=self._demuxer.format != "flac")
         self._counted_s = 0.0  # runs ahead of the timeline, which also heeds stamps
@@ -140,13 +141,13 @@ class ContainerTrack:
 
     def _decode(self, packet: av.Packet[av.AudioStream], empty: Chunk) -> list[Chunk]:
         stream = self._demuxer.stream
-        amr = stream.cctx.codec.canonical_name.startswith("amr")
-        if amr and is_amr_junk(packet):
+        if self._is_amr and is_amr_junk(packet):
             return [empty._replace(damaged=True)]
         try:
             frames = stream.decode(packet)
         except av.FFmpegError:
-            return [empty._replace(damaged=bool(packet.size) and not (amr and is_amr_pause(packet)))]
+            pause = self._is_amr and is_amr_pause(packet)
+            return [empty._replace(damaged=bool(packet.size) and not pause)]
         return [
             Chunk(
                 self._demuxer.time_of(frame.pts), frame.samples / frame.sample_rate, frame, frame.is_corrupt
